@@ -1,0 +1,60 @@
+import { Option, type Command } from "commander";
+
+export interface ClusterFlags {
+  namespace?: string;
+  allNamespaces?: boolean;
+  context?: string;
+  kubeconfig?: string;
+}
+
+export interface OutputFlags {
+  output?: "json" | "yaml";
+}
+
+/** Adds `--context` and `--kubeconfig`. */
+export function withConnectionFlags(command: Command): Command {
+  return command
+    .option("--context <name>", "the kubeconfig context to use")
+    .option(
+      "--kubeconfig <file>",
+      "the kubeconfig file (default: $KUBECONFIG or ~/.kube/config)",
+    );
+}
+
+/** Adds `-n`, `-A`, `--context` and `--kubeconfig`. As in kubectl, `-A` wins over `-n`. */
+export function withClusterFlags(
+  command: Command,
+  { allNamespaces = true } = {},
+): Command {
+  command.addOption(
+    new Option("-n, --namespace <name>", "the namespace to look in").argParser(
+      afterEquals,
+    ),
+  );
+  if (allNamespaces)
+    command.option("-A, --all-namespaces", "look in every namespace");
+  return withConnectionFlags(command);
+}
+
+/** Adds `-o json|yaml`. */
+export function withOutputFlag(command: Command): Command {
+  const option = new Option(
+    "-o, --output <format>",
+    "print data for scripts instead of text",
+  );
+  const checkChoice = option.choices(["json", "yaml"]).parseArg;
+  return command.addOption(
+    option.argParser((value) => checkChoice?.(afterEquals(value), "")),
+  );
+}
+
+/** Adds an "Examples" section to the command's help. */
+export function withExamples(command: Command, ...examples: string[]): Command {
+  const lines = examples.map((example) => `  ${example}`);
+  return command.addHelpText("after", ["", "Examples:", ...lines].join("\n"));
+}
+
+/** kubectl also takes `-n=name` and `-o=json`. */
+function afterEquals(value: string): string {
+  return value.replace(/^=/, "");
+}

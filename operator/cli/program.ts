@@ -1,0 +1,31 @@
+import { Command } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import { withExamples } from "./flags.ts";
+
+// These modules only declare flags. Each loads its implementation when it runs, so that the
+// offline commands never load the Kubernetes client.
+const COMMANDS: ((program: Command) => void)[] = [];
+
+const EXIT_CODES = `
+Exit codes:
+  0  all is well
+  1  the command found something wrong
+  2  the command could not do its job`;
+
+export function createProgram(name: string): Command {
+  const program = new Command(name)
+    .description(
+      "Find deaf, stuck and spinning Kubernetes controllers, and cure them.",
+    )
+    .version(manifest.version)
+    .showHelpAfterError("Add --help for usage and examples.")
+    .exitOverride();
+  for (const register of COMMANDS) register(program);
+  return withExamples(
+    program,
+    `${name} doctor -A`,
+    `${name} suggest deployment/my-operator -n my-system > policy.yaml`,
+    `${name} validate policy.yaml`,
+    `helm template ./chart | ${name} check --policy policy.yaml`,
+  ).addHelpText("after", EXIT_CODES);
+}

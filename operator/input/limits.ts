@@ -1,0 +1,13 @@
+export const MIB = 1024 * 1024;
+
+/** What one input may hold. docs/cli.md states the same figures. */
+export const INPUT_LIMITS = {
+  fileBytes: 64 * MIB,
+  documentLength: 32 * MIB,
+  documents: 100_000,
+  depth: 100,
+  /** Values that aliases stand for, summed over a file. */
+  aliasedValues: 1_000_000,
+  /** Characters that aliases stand for, summed over a file. */
+  aliasedLength: 64 * MIB,
+} as const;
