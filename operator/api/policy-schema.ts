@@ -1,0 +1,144 @@
+import { Type, type Static } from '@sinclair/typebox';
+import { KindRule } from './kind-schema.ts';
+import {
+  choice,
+  dnsLabel,
+  duration,
+  expression,
+  integer,
+  list,
+  objectName,
+  optional,
+  record,
+  rule,
+  text,
+  textMap,
+} from './schema-parts.ts';
+
+export const MAX_KINDS = 32;
+export const WEEKDAYS = ['Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat', 'Sun'] as const;
+export const KNOB_FORMATS = ['duration', 'seconds', 'milliseconds', 'iso8601'] as const;
+
+const FLAG_NAME = '^--?[A-Za-z0-9][A-Za-z0-9._-]*$';
+const ENV_NAME = '^[A-Za-z_][A-Za-z0-9_]*$';
+const port = integer('The port on the pod.', 1, 65_535);
+const httpPath = text('The HTTP path, with any query.', 256, { pattern: '^/[A-Za-z0-9_./=&?-]*$' });
+const timeOfDay = { pattern: '^([01][0-9]|2[0-3]):[0-5][0-9]$' };
+
+export const MetricsEndpoint = record("The controller's own Prometheus endpoint.", {
+  port,
+  path: optional(httpPath),
+  scheme: optional(
+    choice('https gets a token, and only if an administrator has listed the target.', ['http', 'https']),
+  ),
+});
+export type MetricsEndpoint = Static<typeof MetricsEndpoint>;
+
+export const LeaseReference = record('The leader Lease. Default: the Lease that one of the pods holds.', {
+  name: objectName('Its name.'),
+  namespace: optional(dnsLabel("Its namespace. Default: the policy's.")),
+});
+export type LeaseReference = Static<typeof LeaseReference>;
+
+const Target = record("The controller's workload, in the policy's namespace.", {
+  kind: optional(
+    choice('The kind of workload.', ['Deployment', 'StatefulSet', 'DaemonSet'], { default: 'Deployment' }),
+  ),
+  name: objectName('Its name.'),
+  container: optional(dnsLabel('The container that runs the controller. Inferred where that is unambiguous.')),
+  lease: optional(LeaseReference),
+  metrics: optional(MetricsEndpoint),
+  fieldManagers: optional(
+    list(
+      "The names under which the controller writes. Default: the profile's, and whoever writes the progress signal.",
+      text('A field manager.', 128),
+      8,
+    ),
+  ),
+});
+
+const InlineKnob = record(
+  'The flag or variable that sets it.',
+  {
+    flag: optional(text('The flag, with its dashes.', 128, { pattern: FLAG_NAME })),
+    env: optional(text('The environment variable.', 128, { pattern: ENV_NAME })),
+    format: optional(choice('How the value is spelled. Default: duration.', KNOB_FORMATS)),
+  },
+  rule('has(self.flag) != has(self.env)', 'needs either flag or env'),
+);
+
+const Tuning = record('How settings reach the controller.', {
+  apply: optional(
+    choice(
+      'Auto patches the workload unless something would revert that; then it tunes pods at admission.',
+      ['Auto', 'Workload', 'Admission'],
+      { default: 'Auto' },
+    ),
+  ),
+  knobs: optional(
+    record("Maps timeouts and periods to the controller's own settings, ahead of the profile.", {
+      watchTimeout: optional(InlineKnob),
+      listTimeout: optional(InlineKnob),
+      resyncPeriod: optional(InlineKnob),
+    }),
+  ),
+  flags: optional(textMap('More flags, such as --kube-api-qps: "50".', { propertyNames: { pattern: FLAG_NAME } })),
+  env: optional(textMap('More environment variables.', { propertyNames: { pattern: ENV_NAME } })),
+});
+
+const RestartWindow = record(
+  'A time of day. An end before the start falls on the next day.',
+  {
+    days: optional(
+      list('The days on which it opens. Default: every day.', choice('A day.', WEEKDAYS), 7, { minItems: 1 }),
+    ),
+    start: text('When it opens, as HH:MM.', 5, timeOfDay),
+    end: text('When it closes, as HH:MM.', 5, timeOfDay),
+    timeZone: optional(text('An IANA time zone. Default: UTC.', 64)),
+  },
+  rule('self.start != self.end', 'start and end must differ'),
+);
+export type RestartWindow = Static<typeof RestartWindow>;
+
+const Restart = record('The restart budget.', {
+  maxRestarts: optional(integer('Restarts allowed in each period. 0 never restarts.', 0, 100, { default: 3 })),
+  per: optional(duration('The period.', { default: '1h' })),
+  cooldown: optional(
+    duration('Shortest time between two restarts. Never shorter than two resync periods.', { default: '10m' }),
+  ),
+  windows: optional(list('Restart only within these. Default: at any time.', RestartWindow, 14)),
+  holdWhen: optional(expression('CEL over `object`: true for an object whose work a restart would destroy.')),
+});
+
+const Evidence = record('What an incident stores besides names, paths and metric values.', {
+  logs: optional(
+    Type.Boolean({ description: 'Store a log tail and the dump. Both can hold secrets.', default: false }),
+  ),
+  dump: optional(
+    record('Where the controller serves a goroutine or thread dump. Needs logs: true.', { port, path: httpPath }),
+  ),
+});
+
+export const PolicySpec = record('The limits that one controller must meet.', {
+  target: Target,
+  profile: optional(
+    dnsLabel('The profile with the facts about this controller. Default: recognised from the image, or generic.'),
+  ),
+  mode: optional(
+    choice('Observe gives the same verdicts and plan, and changes nothing.', ['Enforce', 'Observe'], {
+      default: 'Enforce',
+    }),
+  ),
+  suspend: optional(
+    Type.Boolean({ description: 'Stop judging and acting. Tuning that is in place stays.', default: false }),
+  ),
+  kinds: list('The kinds that the controller handles or writes.', KindRule, MAX_KINDS, {
+    minItems: 1,
+    'x-kubernetes-list-type': 'map',
+    'x-kubernetes-list-map-keys': ['apiVersion', 'kind'],
+  }),
+  tuning: optional(Tuning),
+  restart: optional(Restart),
+  evidence: optional(Evidence),
+});
+export type PolicySpec = Static<typeof PolicySpec>;

@@ -1,0 +1,29 @@
+import type { IncidentSpec, IncidentStatus } from './incident-schema.ts';
+import type { KubeObject, ObjectMeta, WorkloadKind } from './objects.ts';
+import type { PolicySpec } from './policy-schema.ts';
+import type { PolicyStatus } from './status-schema.ts';
+
+export interface WatchPolicy extends KubeObject {
+  metadata: ObjectMeta & { namespace: string };
+  spec: PolicySpec;
+  status?: PolicyStatus;
+}
+
+export interface WatchIncident extends KubeObject {
+  spec: IncidentSpec;
+  status?: IncidentStatus;
+}
+
+export interface TargetKey {
+  namespace: string;
+  kind: WorkloadKind;
+  name: string;
+}
+
+export function targetOf({ metadata, spec }: WatchPolicy): TargetKey {
+  return { namespace: metadata.namespace, kind: spec.target.kind ?? 'Deployment', name: spec.target.name };
+}
+
+export function targetId({ namespace, kind, name }: TargetKey): string {
+  return `${namespace}/${kind}/${name}`;
+}
