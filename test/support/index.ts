@@ -1,0 +1,13 @@
+export { api, ApiError } from './api.ts';
+export * from './audit.ts';
+export * from './cleanup.ts';
+export * from './commands.ts';
+export { describeNamespace, diagnose } from './diagnostics.ts';
+export * from './images.ts';
+export * from './namespaces.ts';
+export * from './objects.ts';
+export * from './operator.ts';
+export * from './policies.ts';
+export * from './process.ts';
+export * from './wait.ts';
+export * from './workloads.ts';
