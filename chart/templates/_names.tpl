@@ -1,0 +1,60 @@
+{{/* At most 53 characters, which leaves room for each suffix. */}}
+{{- define "watchpolicy.fullname" -}}
+{{- $name := .Release.Name | replace "." "-" -}}
+{{- if and (not (contains .Chart.Name $name)) (le (len $name) 41) -}}
+{{- $name = printf "%s-%s" $name .Chart.Name -}}
+{{- end -}}
+{{- $name = .Values.fullnameOverride | default $name -}}
+{{- if not (regexMatch "^[a-z]" $name) -}}
+{{- fail "fullnameOverride: set it, because a Service cannot be named after a release that starts with a digit" -}}
+{{- end -}}
+{{- $name -}}
+{{- end -}}
+
+{{/* For objects outside our namespace, where another release may have our name. */}}
+{{- define "watchpolicy.globalName" -}}
+{{- include "watchpolicy.fullname" . }}.{{ .Release.Namespace -}}
+{{- end -}}
+
+{{- define "watchpolicy.releaseLabels" -}}
+app.kubernetes.io/name: {{ .Chart.Name | quote }}
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end -}}
+
+{{- define "watchpolicy.selector" -}}
+{{ include "watchpolicy.releaseLabels" . }}
+app.kubernetes.io/component: operator
+{{- end -}}
+
+{{- define "watchpolicy.labels" -}}
+{{ include "watchpolicy.releaseLabels" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end -}}
+
+{{/* The metadata of an object in our namespace. Takes (list $ SUFFIX), and optionally more labels. */}}
+{{- define "watchpolicy.metadata" -}}
+{{- $ := first . -}}
+name: {{ printf "%s%s" (include "watchpolicy.fullname" $) (index . 1) | quote }}
+namespace: {{ $.Release.Namespace | quote }}
+labels:
+  {{- $more := ternary (last .) dict (eq (len .) 3) }}
+  {{- merge dict $more (include "watchpolicy.labels" $ | fromYaml) | toYaml | nindent 2 }}
+{{- end -}}
+
+{{/* The metadata of a cluster-scoped object. Takes (list $ SUFFIX). */}}
+{{- define "watchpolicy.globalMetadata" -}}
+name: {{ include "watchpolicy.globalName" (first .) }}{{ last . }}
+labels:
+  {{- include "watchpolicy.labels" (first .) | nindent 2 }}
+{{- end -}}
+
+{{/* A JSON list. Empty: the whole cluster. */}}
+{{- define "watchpolicy.namespaces" -}}
+{{- .Values.managedNamespaces | default (ternary (list .Release.Namespace) list .Values.namespaceScoped) | toJson -}}
+{{- end -}}
+
+{{/* Not empty when the webhook is served. */}}
+{{- define "watchpolicy.webhook" -}}
+{{- if and .Values.webhook.enabled (not .Values.namespaceScoped) }}true{{ end -}}
+{{- end -}}

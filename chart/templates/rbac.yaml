@@ -1,0 +1,16 @@
+{{- $name := include "watchpolicy.fullname" . }}
+{{- $global := include "watchpolicy.globalName" . }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "watchpolicy.metadata" (list . "") | nindent 2 }}
+{{- include "watchpolicy.boundRole" (dict "root" . "name" $name "namespace" .Release.Namespace "rules" (include "watchpolicy.ownRules" .)) }}
+{{- with include "watchpolicy.namespaces" . | fromJsonArray }}
+{{- $rules := include "watchpolicy.managedRules" $ }}
+{{- range . }}
+{{- include "watchpolicy.boundRole" (dict "root" $ "name" $global "namespace" . "rules" $rules) }}
+{{- end }}
+{{- end }}
+{{- if not .Values.namespaceScoped }}
+{{- include "watchpolicy.boundRole" (dict "root" . "name" $global "rules" (include "watchpolicy.clusterRules" .)) }}
+{{- end }}

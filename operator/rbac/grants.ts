@@ -1,0 +1,55 @@
+import type { Resource } from '../kube/contract.ts';
+
+/** Groups of Kubernetes or OpenShift. The chart grants their resources only by name. */
+export const BUILT_IN_GROUP = /^[^.]*$|\.k8s\.io$|\.openshift\.io$/;
+
+/** Whoever may patch these can grant rights or intercept requests, so the chart only lets us read them. */
+export const READ_ONLY_GROUPS = [
+  'admissionregistration.k8s.io',
+  'apiextensions.k8s.io',
+  'apiregistration.k8s.io',
+  'authorization.openshift.io',
+  'certificates.k8s.io',
+  'flowcontrol.apiserver.k8s.io',
+  'rbac.authorization.k8s.io',
+  'security.openshift.io',
+];
+
+export const READ_VERBS = ['get', 'list', 'watch'];
+
+/** One entry of the chart's value `rbac.kinds`. */
+export interface KindGrant {
+  apiGroup: string;
+  resources: string[];
+  clusterWide?: true;
+}
+
+export function apiGroupOf({ apiVersion }: { apiVersion: string }): string {
+  return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
+}
+
+/** What the chart grants for this entry of `rbac.kinds`. */
+export function grantedVerbs(resource: Resource): string[] {
+  const group = apiGroupOf(resource);
+  if (group === '' && resource.plural === 'secrets') return [];
+  return READ_ONLY_GROUPS.includes(group) ? READ_VERBS : [...READ_VERBS, 'patch'];
+}
+
+export function grantFor(resource: Resource): KindGrant {
+  const grant = { apiGroup: apiGroupOf(resource), resources: [resource.plural] };
+  return resource.namespaced ? grant : { ...grant, clusterWide: true };
+}
+
+/** The resource as kubectl spells it: certificates.cert-manager.io. */
+export function resourceName(resource: Resource): string {
+  return [resource.plural, apiGroupOf(resource)].filter(Boolean).join('.');
+}
+
+/** One sentence for a status: the rule that the operator lacks, and how to add it. */
+export function describeGrant(resource: Resource, verbs: string[]): string {
+  const lack = `The operator may not ${verbs.join(', ')} ${resourceName(resource)}`;
+  if (!verbs.every((verb) => grantedVerbs(resource).includes(verb))) return `${lack}, and the chart never grants that.`;
+  const { apiGroup, clusterWide } = grantFor(resource);
+  const entry = `{apiGroup: "${apiGroup}", resources: [${resource.plural}]${clusterWide ? ', clusterWide: true' : ''}}`;
+  return `${lack}: add ${entry} to the Helm value rbac.kinds (\`watchpolicy rbac\` prints it).`;
+}

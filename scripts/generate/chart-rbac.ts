@@ -1,0 +1,31 @@
+import { readdir } from 'node:fs/promises';
+import { dataFile } from '../../operator/data-files.ts';
+import { readDocuments } from '../../operator/input/read.ts';
+import type { Profile } from '../../operator/profiles/contract.ts';
+import { BUILT_IN_GROUP, READ_ONLY_GROUPS } from '../../operator/rbac/grants.ts';
+
+async function bundledProfiles(): Promise<Profile[]> {
+  const files = (await readdir(dataFile('policies/profiles'))).filter((file) => file.endsWith('.yaml')).sort();
+  const documents = await Promise.all(files.map((file) => readDocuments(dataFile('policies/profiles', file))));
+  return documents.flat().map(({ value }) => value as Profile);
+}
+
+/** The kinds that a profile names, in the profile's own shape, so the chart treats bundled and user profiles alike. */
+function kindsOf({ kinds = [], defaults, workInFlight = [] }: Profile): object[] {
+  const others = [...kinds.flatMap((kind) => kind.owns ?? []), ...(defaults?.owns ?? []), ...workInFlight];
+  const references: { apiVersion: string; kind: string; plural?: string }[] = [
+    ...kinds,
+    ...others.filter((other) => !kinds.some(({ kind }) => kind === other.kind)),
+  ];
+  return references.map(({ apiVersion, kind, plural }) => ({ apiVersion, kind, plural }));
+}
+
+/** What chart/templates/_grants.tpl needs to know. A chart cannot read files outside its folder. */
+export async function chartRbacFacts(): Promise<object> {
+  const kinds = (await bundledProfiles()).flatMap(kindsOf);
+  return {
+    builtInGroup: BUILT_IN_GROUP.source,
+    readOnlyGroups: READ_ONLY_GROUPS,
+    bundled: { kinds: [...new Map(kinds.map((kind) => [JSON.stringify(kind), kind])).values()] },
+  };
+}

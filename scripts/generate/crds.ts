@@ -1,0 +1,118 @@
+import type { TSchema } from '@sinclair/typebox';
+import manifest from '../../package.json' with { type: 'json' };
+import { IncidentSpec, IncidentStatus } from '../../operator/api/incident-schema.ts';
+import { GROUP, VERSION } from '../../operator/api/names.ts';
+import { PolicySpec } from '../../operator/api/policy-schema.ts';
+import { PolicyStatus } from '../../operator/api/status-schema.ts';
+import { CRD_VERSION_ANNOTATION } from '../../operator/lifecycle/crd-version.ts';
+import { mapSchema, plain, type Schema } from './schema.ts';
+
+interface Column {
+  name: string;
+  jsonPath: string;
+  type?: string;
+  /** 1: only with `-o wide`. */
+  priority?: 1;
+}
+
+export interface ApiKind {
+  kind: string;
+  plural: string;
+  shortName: string;
+  description: string;
+  spec: TSchema;
+  status: TSchema;
+  subresources?: { status: object };
+  columns: Column[];
+}
+
+const condition = (type: string, field = 'status'): string => `.status.conditions[?(@.type=="${type}")].${field}`;
+const AGE = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' };
+
+export const POLICY: ApiKind = {
+  kind: 'WatchPolicy',
+  plural: 'watchpolicies',
+  shortName: 'wp',
+  description: 'The limits that one controller must meet, and what may be done when it does not.',
+  spec: PolicySpec,
+  status: PolicyStatus,
+  subresources: { status: {} },
+  columns: [
+    { name: 'Target', jsonPath: '.spec.target.name' },
+    { name: 'Mode', jsonPath: '.spec.mode' },
+    { name: 'Ready', jsonPath: condition('Ready') },
+    { name: 'Tuned', jsonPath: condition('Tuned') },
+    { name: 'Responsive', jsonPath: condition('Responsive') },
+    { name: 'WithinBudget', jsonPath: condition('WithinBudget') },
+    AGE,
+    { name: 'Reason', jsonPath: condition('Ready', 'reason'), priority: 1 },
+    { name: 'Profile', jsonPath: '.status.target.profile', priority: 1 },
+    { name: 'Next', jsonPath: '.status.nextAction.action', priority: 1 },
+    { name: 'Gate', jsonPath: '.status.nextAction.gate', priority: 1 },
+  ],
+};
+
+// Status is no subresource here, so that an incident is created with its evidence in one write.
+export const INCIDENT: ApiKind = {
+  kind: 'WatchIncident',
+  plural: 'watchincidents',
+  shortName: 'wpi',
+  description: 'One episode in which a controller failed its policy. The operator writes it.',
+  spec: IncidentSpec,
+  status: IncidentStatus,
+  columns: [
+    { name: 'Class', jsonPath: '.spec.class' },
+    { name: 'Target', jsonPath: '.spec.target.name' },
+    { name: 'Kind', jsonPath: '.spec.subject.kind' },
+    { name: 'Outcome', jsonPath: '.status.outcome' },
+    AGE,
+    { name: 'Policy', jsonPath: '.spec.policy', priority: 1 },
+    { name: 'Summary', jsonPath: '.status.summary', priority: 1 },
+  ],
+};
+
+/** Drops what a structural schema forbids. The API server refuses unknown fields by itself. */
+function structural({ additionalProperties, propertyNames, ...node }: Schema): Schema {
+  if (additionalProperties) Object.assign(node, { additionalProperties });
+  if (!propertyNames?.pattern) return node;
+  const keys = {
+    rule: `self.all(key, key.matches(${JSON.stringify(propertyNames.pattern)}))`,
+    message: `every key must match ${propertyNames.pattern}`,
+  };
+  return { ...node, 'x-kubernetes-validations': [...(node['x-kubernetes-validations'] ?? []), keys] };
+}
+
+export function crdOf({ kind, plural, shortName, description, spec, status, subresources, columns }: ApiKind): object {
+  const openAPIV3Schema = {
+    description,
+    type: 'object',
+    required: ['spec'],
+    properties: {
+      apiVersion: { type: 'string' },
+      kind: { type: 'string' },
+      metadata: { type: 'object' },
+      spec: mapSchema(plain(spec), structural),
+      status: mapSchema(plain(status), structural),
+    },
+  };
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${plural}.${GROUP}`, annotations: { [CRD_VERSION_ANNOTATION]: manifest.version } },
+    spec: {
+      group: GROUP,
+      scope: 'Namespaced',
+      names: { kind, listKind: `${kind}List`, plural, singular: kind.toLowerCase(), shortNames: [shortName] },
+      versions: [
+        {
+          name: VERSION,
+          served: true,
+          storage: true,
+          subresources,
+          additionalPrinterColumns: columns.map((column) => ({ type: 'string', ...column })),
+          schema: { openAPIV3Schema },
+        },
+      ],
+    },
+  };
+}

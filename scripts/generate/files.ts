@@ -1,0 +1,40 @@
+import { Type } from '@sinclair/typebox';
+import { API_VERSION, GROUP } from '../../operator/api/names.ts';
+import { optional, record } from '../../operator/api/schema-parts.ts';
+import { toYaml } from '../../operator/input/schema.ts';
+import { chartRbacFacts } from './chart-rbac.ts';
+import { INCIDENT, POLICY, crdOf } from './crds.ts';
+import { apiReference } from './reference.ts';
+import { portable } from './schema.ts';
+import { valuesFile, valuesReference, valuesSchema } from './values.ts';
+
+const NOTICE = 'Written by `make generate`: edit its source, not this file.';
+
+const yaml = (text: string): string => `# ${NOTICE}\n${text}`;
+const markdown = (text: string): string => `<!-- ${NOTICE} -->\n${text}`;
+const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
+
+const PolicyFile = record(POLICY.description, {
+  apiVersion: Type.Literal(API_VERSION),
+  kind: Type.Literal(POLICY.kind),
+  metadata: Type.Object({}),
+  spec: POLICY.spec,
+  status: optional(Type.Object({})),
+});
+
+/** The text of every generated file, by its path from the project's root. */
+export async function generatedFiles(): Promise<Map<string, string>> {
+  const files = new Map([
+    ['schemas/watchpolicy.json', json(portable(PolicyFile))],
+    ['chart/values.yaml', yaml(`\n${valuesFile()}`)],
+    ['chart/values.schema.json', json(valuesSchema())],
+    ['chart/files/rbac.yaml', yaml(toYaml(await chartRbacFacts()))],
+    ['docs/api.md', markdown(apiReference([POLICY, INCIDENT]))],
+    ['docs/values.md', markdown(valuesReference())],
+  ]);
+  for (const kind of [POLICY, INCIDENT]) {
+    const text = yaml(toYaml(crdOf(kind)));
+    for (const folder of ['crds', 'chart/crds']) files.set(`${folder}/${kind.plural}.${GROUP}.yaml`, text);
+  }
+  return files;
+}
