@@ -57,7 +57,7 @@ export async function installOperator(options: InstallOptions): Promise<Operator
   const { namespaces, helm = 'helm' } = options;
   const namespace = options.namespace ?? (await createNamespace('watchpolicy'));
   const release = namespace;
-  const installed = { image: await imageValues(), managedNamespaces: namespaces, ...options.values };
+  const installed = { image: await imageValues(), replicas: 1, managedNamespaces: namespaces, ...options.values };
 
   async function deploy(verb: string, values: Values): Promise<any> {
     try {

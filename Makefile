@@ -1,0 +1,118 @@
+# Tools are pinned and live in .tools/. Nothing else on the host changes.
+K8S ?= 1.34.3
+OLDEST_K8S := 1.30.3
+IMAGE ?= localhost/watchpolicy:$(shell sed -n 's/^  "version": "\(.*\)",/\1/p' package.json)
+SOAK_MINUTES ?= 30
+
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+.DEFAULT_GOAL := help
+.DELETE_ON_ERROR:
+.NOTPARALLEL:
+
+TOOLS := $(CURDIR)/.tools
+export K8S
+export PATH := $(CURDIR)/node_modules/.bin:$(TOOLS)/base/bin:$(PATH)
+export npm_config_cache := $(TOOLS)/cache/npm
+export npm_config_update_notifier := false
+
+LAB_IMAGE := .tools/images/watchpolicy
+IN_LAB := LAB_OPERATOR_IMAGE=$(CURDIR)/$(LAB_IMAGE) test/lab/lab run
+SOURCES := package-lock.json scripts/build.ts $(shell find operator assets crds policies)
+SHELL_SCRIPTS = .ci/run test/lab/lab $(shell find scripts test -name '*.sh' -o -name '*.bash')
+
+# The files that also run on the oldest Kubernetes, whose API server treats damped writes differently.
+ON_OLDEST_K8S := test/cluster/churn test/cluster/webhook test/cluster/kopf
+
+# Makes a target that needs the lab. Where none can run, says so and goes on, except in CI.
+define if_lab_can_run
+@if reason=$$(test/lab/lab check 2>&1); then $(MAKE) --no-print-directory $(1); \
+elif [[ -n $${CI:-} ]]; then echo "$$reason" >&2; exit 1; \
+else printf '\n*** SKIPPED: %s. ***\n*** %s ***\n\n' "$(2)" "$$reason" >&2; fi
+endef
+
+.PHONY: help tools build image generate lint format test test-unit test-bats test-cluster test-frameworks \
+	demo lab update bench soak clean lab-ready frameworks-ready frameworks-in-lab
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
+
+demo: lab-ready ## Break real controllers on an embedded cluster and watch them recover (Linux, root)
+	@$(IN_LAB) node test/demo/main.ts
+
+test: lint test-unit test-bats ## Lint, types, unit, bats and cluster tests; K8S=1.30.3 picks the cluster
+	$(call if_lab_can_run,test-cluster,the image build and all cluster and fault tests)
+
+test-frameworks: ## The cluster tests on controller-runtime and Java Operator SDK (Go, JDK, Maven)
+	$(call if_lab_can_run,frameworks-in-lab,all framework tests)
+
+test-unit: tools ## Only the tests that need no cluster
+	vitest run --project unit
+
+test-bats: build ## Only the tests of the chart and the executable
+	bats test/bats
+
+test-cluster: lab-ready ## Only the cluster and fault tests; ONLY=WORD picks files by name
+	$(IN_LAB) vitest run --project cluster --project faults $(ONLY)
+ifeq ($(ONLY)$(filter $(OLDEST_K8S),$(K8S)),)
+	K8S=$(OLDEST_K8S) $(IN_LAB) vitest run --project cluster $(ON_OLDEST_K8S)
+endif
+
+lint: tools ## oxlint, prettier, shellcheck and tsc
+	oxlint --deny-warnings
+	prettier --check --log-level warn .
+	shellcheck $(SHELL_SCRIPTS)
+	tsc
+
+format: tools ## Format the code
+	prettier --write --log-level warn .
+
+build: tools ## Build the executable dist/watchpolicy
+	node scripts/build.ts
+
+image: ## Build the image with docker, podman or buildah; IMAGE=NAME:TAG names it
+	@builder=$$(command -v docker || command -v podman || command -v buildah) || \
+		{ echo "Missing docker, podman or buildah: see https://podman.io/docs/installation" >&2; exit 1; }; \
+	set -x; "$$builder" build --tag $(IMAGE) .
+
+generate: tools ## Regenerate the CRDs, schemas and reference pages
+	node scripts/generate.ts
+
+update: build ## Re-vendor upstream charts and reapply their patches; CHART=NAME picks one
+	dist/watchpolicy vendor update $(if $(CHART),policies/charts/$(CHART),$(dir $(wildcard policies/charts/*/source.yaml)))
+
+lab: lab-ready ## Keep a cluster up; enter it with test/lab/lab exec
+	@test/lab/lab up
+
+bench: build frameworks-ready ## Measure speed and memory beside their baselines
+	$(IN_LAB) node test/bench/main.ts $(ONLY)
+
+soak: lab-ready ## Run the fault tests for SOAK_MINUTES (30)
+	SOAK_MINUTES=$(SOAK_MINUTES) $(IN_LAB) vitest run --project faults
+
+clean: ## Remove the tools and everything built
+	chmod -R u+w .tools 2>/dev/null || true
+	rm -rf .tools dist node_modules
+
+tools: node_modules/.package-lock.json
+	@scripts/tools.sh base
+
+node_modules/.package-lock.json: package-lock.json
+	@scripts/tools.sh base
+	npm ci
+
+# The lab has no network, so whatever needs one is made before it starts.
+lab-ready: tools
+	@test/lab/lab check
+	@scripts/tools.sh runtime buildah python k8s-$(K8S)
+	@$(MAKE) --no-print-directory --silent $(LAB_IMAGE)/index.json
+
+$(LAB_IMAGE)/index.json: Dockerfile .dockerignore .tools/base/.pins $(wildcard test/lab/*.ts) $(SOURCES)
+	@echo "Building the Dockerfile with buildah"
+	node test/lab/build-image.ts $(LAB_IMAGE)
+
+frameworks-ready: lab-ready
+	node test/frameworks/prepare.ts
+
+frameworks-in-lab: frameworks-ready
+	$(IN_LAB) vitest run --project frameworks $(ONLY)
