@@ -40,22 +40,29 @@ export const LeaseReference = record('The leader Lease. Default: the Lease that 
 });
 export type LeaseReference = Static<typeof LeaseReference>;
 
-const Target = record("The controller's workload, in the policy's namespace.", {
-  kind: optional(
-    choice('The kind of workload.', ['Deployment', 'StatefulSet', 'DaemonSet'], { default: 'Deployment' }),
-  ),
-  name: objectName('Its name.'),
-  container: optional(dnsLabel('The container that runs the controller. Inferred where that is unambiguous.')),
-  lease: optional(LeaseReference),
-  metrics: optional(MetricsEndpoint),
-  fieldManagers: optional(
-    list(
-      "The names under which the controller writes. Default: the profile's, and whoever writes the progress signal.",
-      text('A field manager.', 128),
-      8,
+const Target = record(
+  "The controller's workload, in the policy's namespace.",
+  {
+    kind: optional(
+      choice('The kind of workload.', ['Deployment', 'StatefulSet', 'DaemonSet'], { default: 'Deployment' }),
     ),
+    name: objectName('Its name.'),
+    container: optional(dnsLabel('The container that runs the controller. Inferred where that is unambiguous.')),
+    lease: optional(LeaseReference),
+    metrics: optional(MetricsEndpoint),
+    fieldManagers: optional(
+      list(
+        "The names under which the controller writes. Default: the profile's, and whoever writes the progress signal.",
+        text('A field manager.', 128),
+        8,
+      ),
+    ),
+  },
+  rule(
+    'self.name == oldSelf.name && self.kind == oldSelf.kind',
+    'kind and name cannot change: delete this policy, which restores its target, and create another',
   ),
-});
+);
 
 const InlineKnob = record(
   'The flag or variable that sets it.',

@@ -1,0 +1,102 @@
+// Checks a policy offline, as the API server and then the operator would.
+import { Environment } from '@marcbachmann/cel-js';
+import { Type, type TSchema } from '@sinclair/typebox';
+import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
+import { DURATION_PATTERN } from './duration.ts';
+import { API_VERSION } from './names.ts';
+import { PolicySpec } from './policy-schema.ts';
+import { choice, dnsLabel, objectName, optional, record } from './schema-parts.ts';
+import { checkSemantics, type FieldLocation, type PolicyProblem } from './semantics.ts';
+
+export type { PolicyProblem };
+
+export const PolicyDocument = record('Declares the limits that one controller must meet.', {
+  apiVersion: choice('The API version.', [API_VERSION]),
+  kind: choice('The kind.', ['WatchPolicy']),
+  metadata: Type.Object({ name: objectName('Its name.'), namespace: optional(dnsLabel("The target's namespace.")) }),
+  spec: PolicySpec,
+  status: optional(Type.Object({})),
+});
+
+type CelRule = { rule: string; message: string };
+type Check = ((data: unknown) => boolean) & { errors?: Partial<ErrorObject>[] };
+
+let ajv: Ajv | undefined;
+
+function createAjv(): Ajv {
+  const cel = new Environment().registerVariable('self', 'dyn');
+  // Ajv generates less code, sooner, with its own checks and optimiser off; a test checks the schemas themselves.
+  const options = { strict: false, validateSchema: false, meta: false, code: { optimize: false } };
+  return new Ajv({ allErrors: true, verbose: true, ...options }).addKeyword({
+    keyword: 'x-kubernetes-validations',
+    compile(rules: CelRule[]) {
+      const fails = ({ rule }: CelRule, self: unknown): boolean => {
+        try {
+          return !rule.includes('oldSelf') && cel.evaluate(rule, { self }) === false;
+        } catch {
+          // The value has the wrong type or form, which the schema reports.
+          return false;
+        }
+      };
+      const check: Check = (self) => {
+        check.errors = rules.filter((rule) => fails(rule, self)).map(({ message }) => ({ keyword: 'rule', message }));
+        return check.errors.length === 0;
+      };
+      return check;
+    },
+  });
+}
+
+function locationOf({ instancePath }: ErrorObject): FieldLocation {
+  const steps = instancePath.split('/').slice(1);
+  return steps.map((step) => (/^\d+$/.test(step) ? Number(step) : step.replaceAll('~1', '/').replaceAll('~0', '~')));
+}
+
+function explain(error: ErrorObject): PolicyProblem {
+  const path = locationOf(error);
+  const params = error.params as Record<string, string> & { allowedValues: string[] };
+  const schema = error.parentSchema as { pattern?: string; properties?: object } | undefined;
+  if (error.keyword === 'additionalProperties') {
+    const unknownField = params.additionalProperty ?? '';
+    return {
+      path: [...path, unknownField],
+      message: 'unknown field',
+      unknownField,
+      allowed: Object.keys(schema?.properties ?? {}),
+    };
+  }
+  if (error.keyword === 'required') return { path: [...path, params.missingProperty ?? ''], message: 'is required' };
+  if (error.keyword === 'enum') {
+    const allowed = params.allowedValues;
+    return { path, message: `must be one of ${allowed.join(', ')}`, unknownField: String(error.data), allowed };
+  }
+  if (schema?.pattern === DURATION_PATTERN && error.keyword !== 'rule') {
+    return { path, message: `${JSON.stringify(error.data)} is not a duration such as 90s or 1h30m (units: s, m, h)` };
+  }
+  if (error.keyword === 'type' && params.type === 'string' && typeof error.data !== 'object') {
+    return { path, message: 'must be text: put the value in quotes' };
+  }
+  return { path: error.propertyName ? [...path, error.propertyName] : path, message: error.message ?? 'is not valid' };
+}
+
+/** Problems of any value against any of our schemas, CEL rules included. */
+export function checkSchema(schema: TSchema, value: unknown): PolicyProblem[] {
+  ajv ??= createAjv();
+  const validate: ValidateFunction = ajv.compile(schema);
+  if (validate(value)) return [];
+  return (validate.errors ?? []).filter(({ keyword }) => keyword !== 'propertyNames').map(explain);
+}
+
+/** The API server drops a field that is null, as YAML reads a key with nothing under it. */
+export function withoutNulls<T>(document: T): T {
+  return JSON.parse(JSON.stringify(document ?? {}), function (this: unknown, _key, value: unknown) {
+    return value === null && !Array.isArray(this) ? undefined : value;
+  }) as T;
+}
+
+/** Use the policy as `withoutNulls` gives it. */
+export function checkPolicy(document: unknown): PolicyProblem[] {
+  const policy = withoutNulls(document);
+  const problems = checkSchema(PolicyDocument, policy);
+  return problems.length > 0 ? problems : checkSemantics((policy as { spec: PolicySpec }).spec);
+}

@@ -1,0 +1,48 @@
+// Reads status conditions and observedGeneration in the shapes that controllers really write.
+import { isRecord, valueAt } from '../api/field-path.ts';
+import type { KubeObject } from '../api/objects.ts';
+
+const MAX_NESTING = 4;
+const HEALTHY_WHEN_TRUE = new Set(['Ready', 'Available', 'Synced', 'Accepted', 'Reconciled']);
+const HEALTHY_WHEN_FALSE = new Set(['Stalled', 'Failed', 'Error', 'Degraded', 'NotReady']);
+
+function conditionsOf({ status }: KubeObject): Record<string, unknown>[] {
+  const conditions = valueAt(status, ['conditions']);
+  return Array.isArray(conditions) ? conditions.filter(isRecord) : [];
+}
+
+/** Undefined if the object has no such condition. */
+export function conditionHolds(object: KubeObject, type: string): boolean | undefined {
+  const condition = conditionsOf(object).find((candidate) => candidate.type === type);
+  return condition && condition.status === 'True';
+}
+
+export function reportsFailure(object: KubeObject): boolean {
+  return conditionsOf(object).some(({ type, status }) =>
+    status === 'True'
+      ? HEALTHY_WHEN_FALSE.has(type as string)
+      : status === 'False' && HEALTHY_WHEN_TRUE.has(type as string),
+  );
+}
+
+/** Some controllers store a string of digits. Anything else, such as a hash, gives NaN. */
+export function asGeneration(value: unknown): number | undefined {
+  if (value === undefined || value === null) return undefined;
+  if (typeof value === 'number') return value;
+  return typeof value === 'string' && /^\d{1,15}$/.test(value) ? Number(value) : NaN;
+}
+
+/** The newest observedGeneration on any condition, nested ones too. Entries left by an old parent lose to it. */
+export function conditionGeneration(value: unknown, depth = 0): number | undefined {
+  if (typeof value !== 'object' || value === null || depth > MAX_NESTING) return undefined;
+  let newest: number | undefined;
+  for (const [key, child] of Object.entries(value)) {
+    const found =
+      key === 'conditions' && Array.isArray(child)
+        ? child.map((condition) => asGeneration(valueAt(condition, ['observedGeneration'])))
+        : [conditionGeneration(child, depth + 1)];
+    for (const generation of found)
+      if (generation !== undefined && generation > (newest ?? -Infinity)) newest = generation;
+  }
+  return newest;
+}

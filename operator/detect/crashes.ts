@@ -1,0 +1,36 @@
+import type { ContainerStatus, Pod } from '../api/objects.ts';
+
+/** A container that ran for longer than this got past start-up. */
+const LONGEST_STARTUP_MS = 15 * 60_000;
+
+export interface Crash {
+  pod: Pod;
+  outOfMemory: boolean;
+  exitCode: number | undefined;
+  /** How long the container must now stay up for the loop to count as over. */
+  provenAfterMs: number;
+}
+
+export function containerStatus(pod: Pod, container: string): ContainerStatus | undefined {
+  return pod.status?.containerStatuses?.find(({ name }) => name === container);
+}
+
+/** A crash loop or an out-of-memory kill. `runningForMs` is undefined while the container is down. */
+export function findCrash(
+  pod: Pod,
+  container: string,
+  runningForMs: number | undefined,
+  graceMs: number,
+): Crash | undefined {
+  const status = containerStatus(pod, container);
+  const exit = status?.state?.terminated ?? status?.lastState?.terminated;
+  if (!status || !exit || pod.metadata.deletionTimestamp) return undefined;
+  const lastRunMs = Date.parse(exit.finishedAt ?? '') - Date.parse(exit.startedAt ?? '') || 0;
+  const outOfMemory = exit.reason === 'OOMKilled';
+  const exits = status.restartCount + (status.state?.running ? 0 : 1);
+  const loops = lastRunMs < LONGEST_STARTUP_MS && (exits >= 2 || status.state?.waiting?.reason === 'CrashLoopBackOff');
+  // A cache-sync timeout ends each run after the same time, so one run must outlast the last.
+  const provenAfterMs = Math.max(graceMs, Math.min(1.5 * lastRunMs, LONGEST_STARTUP_MS));
+  if (!(loops || outOfMemory) || (runningForMs ?? 0) >= provenAfterMs) return undefined;
+  return { pod, outOfMemory, exitCode: exit.exitCode, provenAfterMs };
+}
