@@ -1,0 +1,37 @@
+import { formatDuration, millis } from '../api/duration.ts';
+import type { KindRule } from '../api/kind-schema.ts';
+import type { PolicySpec } from '../api/policy-schema.ts';
+import type { KnobName } from '../profiles/contract.ts';
+import type { Request } from './contract.ts';
+
+/** Knobs are per process, so one value must serve every kind. */
+const KNOBS: Record<KnobName, { of(rule: KindRule): string | undefined; pick(...ms: number[]): number }> = {
+  watchTimeout: { of: (rule) => rule.timeouts?.watch, pick: Math.min },
+  listTimeout: { of: (rule) => rule.timeouts?.list, pick: Math.max },
+  resyncPeriod: { of: (rule) => rule.resyncPeriod, pick: Math.min },
+};
+
+export function isKnob(setting: string): setting is KnobName {
+  return Object.hasOwn(KNOBS, setting);
+}
+
+/** Knobs come first and so win a conflict. Variables come before the flags that may refer to them. */
+export function requestsOf({ kinds, tuning }: PolicySpec): Request[] {
+  const knobs = Object.entries(KNOBS).flatMap(([setting, knob]) => {
+    const asked = kinds.flatMap((rule) => millis(knob.of(rule)) ?? []);
+    return asked.length > 0 ? [{ setting, value: formatDuration(knob.pick(...asked)) }] : [];
+  });
+  const variables = sorted(tuning?.env).filter(({ setting }) => !isKnob(setting));
+  return [...knobs, ...variables, ...sorted(tuning?.flags)];
+}
+
+/** The API server sorts keys, so a policy read from a file must give the same order. */
+function sorted(values: Record<string, string> = {}): Request[] {
+  return Object.entries(values)
+    .map(([setting, value]) => ({ setting, value }))
+    .sort((a, b) => (a.setting < b.setting ? -1 : 1));
+}
+
+export function sameRequest(a: Request, b: Request): boolean {
+  return a.setting === b.setting && a.value === b.value;
+}
