@@ -4,6 +4,7 @@ import { deafWatch } from '../demo/deaf-watch.ts';
 import {
   apply,
   auditMark,
+  auditSince,
   consistently,
   createNamespace,
   eventually,
@@ -11,6 +12,7 @@ import {
   find,
   incidents,
   installOperator,
+  kubectl,
   policy,
   remove,
   rolledOut,
@@ -19,8 +21,17 @@ import {
 
 test.concurrent('a deaf kopf is restarted once, and misses nothing once it is tuned', async () => {
   const namespace = await createNamespace('kopf-deaf');
-  await installOperator({ namespaces: [namespace], values: { rbac: { kinds: deafWatch.kinds } } });
+  const mark = auditMark();
+  const operator = await installOperator({ namespaces: [namespace], values: { rbac: { kinds: [widgetGrant] } } });
   await deafWatch.play(namespace, { step: () => {}, result: () => {} });
+
+  // It did all that as a pod without root, under the chart's own RBAC.
+  const [{ metadata }] = await operator.pods();
+  expect(await kubectl('exec', '--namespace', metadata.namespace, metadata.name, '--', 'id', '-u')).toBe('65532\n');
+  const requests = await auditSince(mark, ({ user }) => user.username === operator.user);
+  expect(requests.some(({ objectRef }) => objectRef?.subresource === 'eviction')).toBe(true);
+  const refused = requests.filter(({ responseStatus }) => responseStatus?.code === 403);
+  expect(refused.map(({ verb, requestURI }) => `${verb} ${requestURI}`)).toEqual([]);
 });
 
 // It has an operator of its own, because it restarts it.

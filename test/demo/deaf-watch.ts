@@ -101,7 +101,7 @@ async function isTuned(stage: Stage): Promise<void> {
 
 export const deafWatch: Scene = {
   title: 'A deaf watch: kopf 1.37.2',
-  kinds: [widgetGrant],
+  kinds: () => [widgetGrant],
   async play(namespace, narrator) {
     narrator.step(`Start kopf behind a proxy that silently forgets connections idle for ${idleSeconds} s.`);
     const elapsed = stopwatch();

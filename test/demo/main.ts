@@ -2,9 +2,10 @@
 import { styleText } from 'node:util';
 import { createNamespace, diagnose, installOperator, labDir, runCleanups } from '../support/index.ts';
 import { deafWatch } from './deaf-watch.ts';
-import { stopwatch, type Narrator } from './scene.ts';
+import { lostWakeup } from './lost-wakeup.ts';
+import { stopwatch, type Narrator, type Scene } from './scene.ts';
 
-const scenes = [deafWatch];
+const scenes = [deafWatch, lostWakeup];
 
 const heading = (text: string): void => console.log(`\n${styleText('bold', text)}`);
 const narrator: Narrator = {
@@ -12,11 +13,12 @@ const narrator: Narrator = {
   result: (text) => console.log(`    ${styleText('green', text)}`),
 };
 
-async function install(namespaces: string[]): Promise<void> {
+async function install(stages: { scene: Scene; namespace: string }[]): Promise<void> {
   heading('Install');
   narrator.step('helm install the chart on a throw-away cluster.');
   const elapsed = stopwatch();
-  const values = { rbac: { kinds: scenes.flatMap((scene) => scene.kinds) } };
+  const namespaces = stages.map(({ namespace }) => namespace);
+  const values = { rbac: { kinds: stages.flatMap(({ scene, namespace }) => scene.kinds(namespace)) } };
   const { user } = await installOperator({ namespaces, values, crdsFromChart: true });
   narrator.result(`The operator runs as ${user} after ${elapsed()}.`);
 }
@@ -26,7 +28,7 @@ const elapsed = stopwatch();
 const stages = await Promise.all(scenes.map(async (scene) => ({ scene, namespace: await createNamespace('demo') })));
 let current: string[] = [];
 try {
-  await install(stages.map(({ namespace }) => namespace));
+  await install(stages);
   for (const { scene, namespace } of stages) {
     current = [namespace];
     heading(scene.title);

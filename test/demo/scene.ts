@@ -9,7 +9,7 @@ export interface Narrator {
 export interface Scene {
   title: string;
   /** The chart's `rbac.kinds` that the scene's policy needs. */
-  kinds: object[];
+  kinds(namespace: string): object[];
   /** Runs in an empty namespace that an installed operator manages. */
   play(namespace: string, narrator: Narrator): Promise<void>;
 }
