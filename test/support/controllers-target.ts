@@ -63,11 +63,11 @@ export class TestController {
   readonly apiVersion: string;
   readonly deployment: Ref;
 
-  constructor(namespace: string, name: string, kind: string) {
+  constructor(namespace: string, name: string, kind: string, group = groupOf(namespace)) {
     this.namespace = namespace;
     this.name = name;
     this.kind = kind;
-    this.group = groupOf(namespace);
+    this.group = group;
     this.apiVersion = `${this.group}/v1`;
     this.deployment = ref('Deployment', namespace, name);
   }
