@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import type { KindReference, KubeObject } from '../api/objects.ts';
 
 export interface Resource extends KindReference {
@@ -18,6 +19,8 @@ export interface RequestOptions {
   headers?: Record<string, string>;
   timeoutMs?: number;
   signal?: AbortSignal;
+  /** False: a 429 is thrown at once instead of being waited out. */
+  patient?: boolean;
 }
 
 export interface ListOptions {
@@ -25,6 +28,15 @@ export interface ListOptions {
   labelSelector?: string;
   fieldSelector?: string;
   metadataOnly?: boolean;
+  /** Objects in the first page. Later pages are sized by their bytes. */
+  limit?: number;
+  signal?: AbortSignal;
+}
+
+export interface Page<T> {
+  items: T[];
+  /** The same for every page of one list. */
+  resourceVersion: string;
 }
 
 export interface PatchOptions {
@@ -33,18 +45,24 @@ export interface PatchOptions {
   subresource?: string;
 }
 
-/** Every request has a deadline. A refusal throws ApiError. Writes are never retried unless the server said 429. */
+/** Every request has a deadline. A refusal throws ApiError. Writes are never retried unless the server said 401 or 429. */
 export interface Kube {
   /** The namespace of the kubeconfig context or of our own pod. */
   readonly namespace: string;
   request<T>(method: string, path: string, options?: RequestOptions): Promise<T>;
   /** A GET of plain text, such as logs, cut at `maxBytes`. */
   text(path: string, maxBytes: number, options?: RequestOptions): Promise<string>;
+  /** A GET whose body stays open. The deadline covers only the headers. */
+  stream(path: string, options?: RequestOptions): Promise<Readable>;
   /** Undefined while the server does not serve the kind. Found resources are cached. */
   resolve(kind: KindReference): Promise<Resource | undefined>;
+  /** Makes the next `resolve` ask the server again. */
+  forget(kind: KindReference): void;
   /** Undefined on 404. */
   get<T extends KubeObject = KubeObject>(resource: Resource, name: ObjectName): Promise<T | undefined>;
-  /** Reads page by page. */
+  /** Pages of about a megabyte, whatever the size of the objects. Every item carries its apiVersion and kind. */
+  pages<T extends KubeObject = KubeObject>(resource: Resource, options?: ListOptions): AsyncIterable<Page<T>>;
+  /** The items of `pages`. */
   list<T extends KubeObject = KubeObject>(resource: Resource, options?: ListOptions): AsyncIterable<T>;
   create<T extends KubeObject = KubeObject>(resource: Resource, object: object, namespace?: string): Promise<T>;
   replace<T extends KubeObject = KubeObject>(resource: Resource, object: T): Promise<T>;
@@ -73,11 +91,15 @@ export interface CacheOptions<T extends KubeObject, D> {
   name?: string;
   /** Filters on the server, with a watch of its own. Meant for our own objects. */
   labelSelector?: string;
+  /** The same, for fields. `metadata.name=X` also works under a rule with `resourceNames`, which `name` does not. */
+  fieldSelector?: string;
   /** This cache needs only metadata. The shared watch asks for more once any cache needs it. */
   metadataOnly?: boolean;
   /**
    * What to keep of an object; undefined keeps nothing. It may return `previous`, changed in place, and must not
-   * change `object`. `origin` is 'list' for a list or relist, which says nothing about how often the object is written.
+   * change `object`. `origin` is 'list' for a list and for events replayed after a break, which say nothing about how
+   * often the object is written; `previous` may then belong to an earlier object of that name, so compare the uid.
+   * If it throws, the object is dropped.
    */
   digest(object: T, previous: D | undefined, origin: 'list' | 'watch'): D | undefined;
   /** The object was deleted, or its digest dropped. */

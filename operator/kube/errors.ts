@@ -1,0 +1,56 @@
+export interface StatusDetails {
+  name?: string;
+  group?: string;
+  kind?: string;
+  retryAfterSeconds?: number;
+  causes?: { reason?: string; message?: string; field?: string }[];
+}
+
+export interface Status {
+  code: number;
+  reason?: string;
+  message?: string;
+  details?: StatusDetails;
+}
+
+const LONGEST_RETRY_AFTER_MS = 60_000;
+
+/** A refusal by the API server. */
+export class ApiError extends Error {
+  override readonly name = 'ApiError';
+  readonly code: number;
+  readonly reason: string;
+  readonly details: StatusDetails | undefined;
+
+  constructor({ code, reason = '', message, details }: Status) {
+    super(message || `the API server answered ${code} ${reason}`.trim());
+    this.code = code;
+    this.reason = reason;
+    this.details = details;
+  }
+}
+
+export function hasCode(error: unknown, ...codes: number[]): boolean {
+  return error instanceof ApiError && codes.includes(error.code);
+}
+
+export function errorMessage(error: unknown): string {
+  if (error instanceof AggregateError && !error.message) return error.errors.map(errorMessage).join('; ');
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** How long the server asked us to stay away; 0 if it did not. */
+export function retryAfterMs(error: unknown): number {
+  const seconds = error instanceof ApiError ? (error.details?.retryAfterSeconds ?? 0) : 0;
+  return Math.min(seconds * 1000, LONGEST_RETRY_AFTER_MS);
+}
+
+/** The result, or undefined if the server answered 404. */
+export async function unlessMissing<T>(request: Promise<T>): Promise<T | undefined> {
+  try {
+    return await request;
+  } catch (error) {
+    if (hasCode(error, 404)) return undefined;
+    throw error;
+  }
+}

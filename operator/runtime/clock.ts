@@ -1,0 +1,6 @@
+import type { Clock } from './contract.ts';
+
+export const systemClock: Clock = {
+  now: () => performance.now(),
+  wall: () => Date.now(),
+};
