@@ -1,0 +1,41 @@
+import type { Selector } from '../api/kind-schema.ts';
+import type { Container } from '../api/objects.ts';
+import { readSetting, type Reading } from '../tune/read-setting.ts';
+import type { ControllerScope, Profile, SettingSource } from './contract.ts';
+import { parseSelector } from './selector-text.ts';
+
+type Scope = NonNullable<Profile['scope']>;
+type Read = (source: SettingSource | undefined) => Reading;
+
+const NAMESPACE = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/;
+
+function namespacesOf(scope: Scope, read: Read, own: string): ControllerScope['namespaces'] {
+  const [listed, everywhere] = [read(scope.namespaces), read(scope.allNamespaces)];
+  if (listed === 'unknown' || everywhere === 'unknown') return undefined;
+
+  const names = listed.values.flatMap((value) => value.split(/[,\s]+/)).filter(Boolean);
+  if (names.length === 1 && names[0] === '*') return 'all';
+  // A pattern such as team-* or !kube-system leaves the scope unknown.
+  if (names.length > 0) return names.every((name) => NAMESPACE.test(name)) ? [...new Set(names)] : undefined;
+
+  const toggle = everywhere.values.at(-1);
+  if (toggle !== undefined) return /^(t|true|1)$/i.test(toggle) ? 'all' : [own];
+  return scope.whenUnset === 'own' ? [own] : scope.whenUnset;
+}
+
+function selectorOf({ selector }: Scope, read: Read): Selector | 'unknown' | undefined {
+  const reading = read(selector);
+  if (reading === 'unknown') return 'unknown';
+  const text = reading.values.at(-1);
+  if (!text) return undefined;
+  return selector?.label ? { matchLabels: { [selector.label]: text } } : (parseSelector(text) ?? 'unknown');
+}
+
+/** The objects that the controller handles, as its own flags and variables say. */
+export function controllerScope({ scope = {} }: Profile, container: Container, namespace: string): ControllerScope {
+  const read: Read = (source) => (source ? readSetting(container, source, namespace) : { values: [] });
+  const selector = selectorOf(scope, read);
+  // A shard whose selector we cannot read must not answer for the other shards' objects.
+  if (selector === 'unknown') return { namespaces: undefined, selector: undefined };
+  return { namespaces: namespacesOf(scope, read, namespace), selector };
+}

@@ -1,0 +1,91 @@
+import { readdir } from 'node:fs/promises';
+import type { WatchPolicy } from '../operator/api/policy.ts';
+import { dataFile } from '../operator/data-files.ts';
+import { readDocuments } from '../operator/input/read.ts';
+import type { Knob, Profile } from '../operator/profiles/contract.ts';
+import { loadProfiles } from '../operator/profiles/load.ts';
+
+const INTRODUCTION = `# Supported controllers
+
+A [profile](profiles.md) holds the facts about one controller, and a ready policy holds values that are safe for it.
+Any other controller works with the \`generic\` profile.
+
+\`\`\`sh
+kubectl apply -f policies/cert-manager.yaml   # after checking its namespace and target
+\`\`\`
+
+**Run** means that the tests run the real program. **Source** means that the facts were only read from its source, so
+its policy ships in Observe mode.`;
+
+const SETTINGS = `## Settings
+
+A profile that is missing here has no way to set any of these. A setting with a version range is left alone while the
+image's tag shows no version.`;
+
+function table(header: string[], rows: string[][]): string {
+  return [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+}
+
+function code(words: string[] = []): string {
+  return words.map((word) => `\`${word}\``).join(', ');
+}
+
+/** The ready policy of each profile, as a link. */
+async function policyLinks(): Promise<Map<string | undefined, string>> {
+  const links = new Map<string | undefined, string>();
+  for (const file of (await readdir(dataFile('policies'))).filter((name) => name.endsWith('.yaml'))) {
+    for (const { value } of await readDocuments(dataFile('policies', file))) {
+      links.set((value as WatchPolicy).spec.profile, `[${file}](../policies/${file})`);
+    }
+  }
+  return links;
+}
+
+function signs({ images = [], commands = [], envPrefixes = [] }: Profile): string {
+  return code([...images, ...commands, ...envPrefixes.map((prefix) => `${prefix}*`)]);
+}
+
+function ways(knobs: Knob[] = []): string {
+  const described = knobs.map(({ flag, env, module, versions }) => {
+    const setting = module ? 'a settings module' : code([flag ?? [], env ?? []].flat());
+    return versions ? `${setting} (${versions})` : setting;
+  });
+  return described.join('; ') || 'none';
+}
+
+function cautions({ ignores = [], workInFlight = [], crdNeeds = [], knownIssues = [] }: Profile): string[] {
+  return [
+    ...knownIssues.map(({ versions, summary, fix }) => `${code([versions])}: ${summary} ${fix}`),
+    ...crdNeeds.map(({ versions, kind, fields }) => `${code([versions])}: its ${kind} CRD must hold ${code(fields)}.`),
+    ...workInFlight.map(({ why }) => `${why} Restarts wait for it.`),
+    ...ignores.map(({ name, versions, why }) => `${code([name])}${versions ? ` (${versions})` : ''}: ${why}`),
+  ];
+}
+
+/** The text of docs/controllers.md. */
+export async function controllersReference(): Promise<string> {
+  const profiles = loadProfiles()
+    .all()
+    .toSorted((a, b) => a.name.localeCompare(b.name));
+  const links = await policyLinks();
+  const overview = profiles.map((profile) => [
+    profile.description,
+    code([profile.name]),
+    signs(profile),
+    profile.verified === 'run' ? 'Run' : 'Source',
+    links.get(profile.name) ?? '',
+  ]);
+  const settings = profiles.flatMap(({ name, knobs }) =>
+    knobs ? [[code([name]), ways(knobs.watchTimeout), ways(knobs.listTimeout), ways(knobs.resyncPeriod)]] : [],
+  );
+  const notes = profiles.flatMap((profile) => cautions(profile).map((caution) => [code([profile.name]), caution]));
+  const parts = [
+    INTRODUCTION,
+    table(['Controller', 'Profile', 'Recognised by', 'Checked', 'Ready policy'], overview),
+    SETTINGS,
+    table(['Profile', '`timeouts.watch`', '`timeouts.list`', '`resyncPeriod`'], settings),
+    '## Cautions',
+    table(['Profile', 'Fact'], notes),
+  ];
+  return `${parts.join('\n\n')}\n`;
+}
