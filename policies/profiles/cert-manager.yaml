@@ -1,0 +1,17 @@
+name: cert-manager
+description: cert-manager controller
+verified: source
+images: [cert-manager-controller]
+containers: [cert-manager-controller]
+ignores:
+  - { name: --kube-api-qps, versions: '>=1.21.0', why: It is ignored when the API server has Priority and Fairness. }
+  - { name: --kube-api-burst, versions: '>=1.21.0', why: It is ignored when the API server has Priority and Fairness. }
+scope:
+  namespaces: { flags: [--namespace] }
+  whenUnset: all
+lease: { name: cert-manager-controller, namespace: kube-system }
+metrics: { port: 9402 }
+kinds:
+  - { apiVersion: cert-manager.io/v1, kind: Certificate, plural: certificates }
+  - { apiVersion: cert-manager.io/v1, kind: Issuer, plural: issuers }
+  - { apiVersion: cert-manager.io/v1, kind: ClusterIssuer, plural: clusterissuers }

@@ -1,0 +1,28 @@
+# --store-requeue-interval is no resync knob: it leaves ExternalSecrets alone.
+name: external-secrets
+description: External Secrets Operator
+verified: source
+images: [external-secrets/external-secrets]
+component: { without: [webhook, certcontroller] }
+containers: [external-secrets]
+# Instances divide the stores by controller class, so without the flag the scope is unknown.
+scope:
+  namespaces: { flags: [--namespace] }
+metrics: { port: 8080 }
+kinds:
+  - apiVersion: external-secrets.io/v1
+    kind: ExternalSecret
+    plural: externalsecrets
+    progress:
+      signal: Expression
+      # syncedResourceVersion is GENERATION-HASH and moves only on success. A reported failure is an answer too.
+      expression: >-
+        has(object.status) && (
+        (has(object.status.syncedResourceVersion) &&
+        object.status.syncedResourceVersion.startsWith(string(int(object.metadata.generation)) + '-')) ||
+        (has(object.status.conditions) && object.status.conditions.exists(c, c.status == 'False')))
+    # These are synced once, and a later change may get no answer.
+    ignoreWhen: >-
+      (has(object.spec.refreshPolicy) && object.spec.refreshPolicy == 'CreatedOnce') ||
+      (has(object.spec.refreshInterval) && object.spec.refreshInterval in ['0', '0s', '0m', '0h'])
+  - { apiVersion: external-secrets.io/v1, kind: SecretStore, plural: secretstores }

@@ -1,0 +1,20 @@
+# No Lease is named, since each shard derives its own from its label selector.
+name: flux-kustomize
+description: Flux kustomize-controller
+verified: source
+images: [fluxcd/kustomize-controller]
+containers: [manager]
+ignores:
+  - { name: --kube-api-qps, why: Flux turns its rate limiter off when the API server has Priority and Fairness. }
+  - { name: --kube-api-burst, why: Flux turns its rate limiter off when the API server has Priority and Fairness. }
+scope:
+  allNamespaces: { flags: [--watch-all-namespaces] }
+  whenUnset: all
+  selector: { flags: [--watch-label-selector] }
+fieldManagers: [kustomize-controller, gotk-kustomize-controller]
+metrics: { port: 8080 }
+defaults:
+  pause: [{ field: spec.suspend }]
+  nudge: { annotation: reconcile.fluxcd.io/requestedAt }
+kinds:
+  - { apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, plural: kustomizations }

@@ -1,0 +1,28 @@
+# No Lease is named, since each shard derives its own from its label selector.
+name: flux-source
+description: Flux source-controller
+verified: source
+images: [fluxcd/source-controller]
+containers: [manager]
+ignores:
+  - { name: --kube-api-qps, why: Flux turns its rate limiter off when the API server has Priority and Fairness. }
+  - { name: --kube-api-burst, why: Flux turns its rate limiter off when the API server has Priority and Fairness. }
+scope:
+  allNamespaces: { flags: [--watch-all-namespaces] }
+  whenUnset: all
+  selector: { flags: [--watch-label-selector] }
+fieldManagers: [source-controller]
+metrics: { port: 8080 }
+defaults:
+  pause: [{ field: spec.suspend }]
+  nudge: { annotation: reconcile.fluxcd.io/requestedAt }
+kinds:
+  - { apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, plural: gitrepositories }
+  - { apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository, plural: ocirepositories }
+  - { apiVersion: source.toolkit.fluxcd.io/v1, kind: Bucket, plural: buckets }
+  - { apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmChart, plural: helmcharts }
+  - apiVersion: source.toolkit.fluxcd.io/v1
+    kind: HelmRepository
+    plural: helmrepositories
+    # An OCI repository is static, and its status stays empty.
+    ignoreWhen: has(object.spec.type) && object.spec.type == 'oci'

@@ -1,0 +1,21 @@
+name: velero
+description: Velero server
+verified: source
+images: [velero/velero]
+component: { without: [node-agent, restic] }
+containers: [velero]
+scope: { whenUnset: own }
+metrics: { port: 8085 }
+kinds:
+  - { apiVersion: velero.io/v1, kind: Backup, plural: backups }
+  - { apiVersion: velero.io/v1, kind: Restore, plural: restores }
+  - { apiVersion: velero.io/v1, kind: Schedule, plural: schedules }
+workInFlight:
+  - apiVersion: velero.io/v1
+    kind: Backup
+    when: has(object.status) && has(object.status.phase) && object.status.phase == 'InProgress'
+    why: Velero marks every running backup as failed when it starts.
+  - apiVersion: velero.io/v1
+    kind: Restore
+    when: has(object.status) && has(object.status.phase) && object.status.phase == 'InProgress'
+    why: Velero marks every running restore as failed when it starts.
