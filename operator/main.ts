@@ -1,29 +1,25 @@
-import { basename } from "node:path";
-import { CommanderError } from "commander";
-import { EXIT, Finding } from "./cli/exit.ts";
-import { createProgram } from "./cli/program.ts";
+import { basename } from 'node:path';
+import { CommanderError } from 'commander';
+import { EXIT, Finding } from './cli/exit.ts';
+import { createProgram } from './cli/program.ts';
 
 /** Prints an error as one message, with its stack only on request, and gives the exit code. */
 function report(error: unknown): number {
   // Commander has already printed its own message, the help or the version.
-  if (error instanceof CommanderError)
-    return error.exitCode === 0 ? EXIT.ok : EXIT.trouble;
-  if (process.env["WATCHPOLICY_DEBUG"]) console.error(error);
-  else
-    console.error(
-      `error: ${error instanceof Error ? error.message : String(error)}`,
-    );
+  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.trouble;
+  if (process.env['WATCHPOLICY_DEBUG']) console.error(error);
+  else console.error(`error: ${error instanceof Error ? error.message : String(error)}`);
   return error instanceof Finding ? EXIT.findings : EXIT.trouble;
 }
 
 // A reader such as `head` may close the pipe before we have finished.
-process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  process.exit(error.code === "EPIPE" ? process.exitCode : report(error));
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  process.exit(error.code === 'EPIPE' ? process.exitCode : report(error));
 });
-process.on("uncaughtException", (error) => process.exit(report(error)));
+process.on('uncaughtException', (error) => process.exit(report(error)));
 
-const asPlugin = basename(process.argv[1] ?? "").startsWith("kubectl-");
-createProgram(asPlugin ? "kubectl watchpolicy" : "watchpolicy")
+const asPlugin = basename(process.argv[1] ?? '').startsWith('kubectl-');
+createProgram(asPlugin ? 'kubectl watchpolicy' : 'watchpolicy')
   .parseAsync()
   .catch((error: unknown) => {
     process.exitCode = report(error);

@@ -1,4 +1,4 @@
-import { Option, type Command } from "commander";
+import { Option, type Command } from 'commander';
 
 export interface ClusterFlags {
   namespace?: string;
@@ -8,53 +8,54 @@ export interface ClusterFlags {
 }
 
 export interface OutputFlags {
-  output?: "json" | "yaml";
+  output?: 'json' | 'yaml';
+}
+
+export interface ProfileFlags {
+  profilesDir?: string;
+}
+
+export function withNamespaceFlag(command: Command, description: string): Command {
+  return command.option('-n, --namespace <name>', description, afterEquals);
+}
+
+export function withProfilesFlag(command: Command): Command {
+  return command.option('--profiles-dir <dir>', 'a folder of your own profiles, added to the built-in ones');
+}
+
+/** Parses a flag that may be repeated. */
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
 }
 
 /** Adds `--context` and `--kubeconfig`. */
 export function withConnectionFlags(command: Command): Command {
   return command
-    .option("--context <name>", "the kubeconfig context to use")
-    .option(
-      "--kubeconfig <file>",
-      "the kubeconfig file (default: $KUBECONFIG or ~/.kube/config)",
-    );
+    .option('--context <name>', 'the kubeconfig context to use')
+    .option('--kubeconfig <file>', 'the kubeconfig file (default: $KUBECONFIG or ~/.kube/config)');
 }
 
 /** Adds `-n`, `-A`, `--context` and `--kubeconfig`. As in kubectl, `-A` wins over `-n`. */
-export function withClusterFlags(
-  command: Command,
-  { allNamespaces = true } = {},
-): Command {
-  command.addOption(
-    new Option("-n, --namespace <name>", "the namespace to look in").argParser(
-      afterEquals,
-    ),
-  );
-  if (allNamespaces)
-    command.option("-A, --all-namespaces", "look in every namespace");
+export function withClusterFlags(command: Command, { allNamespaces = true } = {}): Command {
+  withNamespaceFlag(command, 'the namespace to look in');
+  if (allNamespaces) command.option('-A, --all-namespaces', 'look in every namespace');
   return withConnectionFlags(command);
 }
 
 /** Adds `-o json|yaml`. */
 export function withOutputFlag(command: Command): Command {
-  const option = new Option(
-    "-o, --output <format>",
-    "print data for scripts instead of text",
-  );
-  const checkChoice = option.choices(["json", "yaml"]).parseArg;
-  return command.addOption(
-    option.argParser((value) => checkChoice?.(afterEquals(value), "")),
-  );
+  const option = new Option('-o, --output <format>', 'print data for scripts instead of text');
+  const checkChoice = option.choices(['json', 'yaml']).parseArg;
+  return command.addOption(option.argParser((value) => checkChoice?.(afterEquals(value), '')));
 }
 
 /** Adds an "Examples" section to the command's help. */
 export function withExamples(command: Command, ...examples: string[]): Command {
   const lines = examples.map((example) => `  ${example}`);
-  return command.addHelpText("after", ["", "Examples:", ...lines].join("\n"));
+  return command.addHelpText('after', ['', 'Examples:', ...lines].join('\n'));
 }
 
 /** kubectl also takes `-n=name` and `-o=json`. */
 function afterEquals(value: string): string {
-  return value.replace(/^=/, "");
+  return value.replace(/^=/, '');
 }

@@ -1,12 +1,10 @@
-import picocolors from "picocolors";
-import { toYaml } from "../input/schema.ts";
-import type { OutputFlags } from "./flags.ts";
+import picocolors from 'picocolors';
+import { toYaml } from '../input/schema.ts';
+import type { OutputFlags } from './flags.ts';
 
 /** Colours for standard output: none in a pipe, and none under NO_COLOR. */
 export const colors = picocolors.createColors(
-  process.stdout.isTTY === true &&
-    process.stdout.hasColors() &&
-    !process.env["NO_COLOR"],
+  process.stdout.isTTY === true && process.stdout.hasColors() && !process.env['NO_COLOR'],
 );
 
 export function print(text: string): void {
@@ -18,12 +16,8 @@ export function warn(message: string): void {
 }
 
 /** Prints `data` if `-o` was given, and otherwise the text for people. */
-export function printResult(
-  { output }: OutputFlags,
-  data: unknown,
-  asText: () => string,
-): void {
-  if (output === "json") print(JSON.stringify(data, null, 2));
-  else if (output === "yaml") process.stdout.write(toYaml(data));
+export function printResult({ output }: OutputFlags, data: unknown, asText: () => string): void {
+  if (output === 'json') print(JSON.stringify(data, null, 2));
+  else if (output === 'yaml') process.stdout.write(toYaml(data));
   else print(asText());
 }

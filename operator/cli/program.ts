@@ -1,10 +1,16 @@
-import { Command } from "commander";
-import manifest from "../../package.json" with { type: "json" };
-import { withExamples } from "./flags.ts";
+import { Command } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { register as doctor } from './doctor.ts';
+import { withExamples } from './flags.ts';
+import { register as offline } from './offline.ts';
+import { register as run } from './run.ts';
+import { register as status } from './status.ts';
+import { register as suggest } from './suggest.ts';
+import { register as vendor } from './vendor.ts';
 
 // These modules only declare flags. Each loads its implementation when it runs, so that the
 // offline commands never load the Kubernetes client.
-const COMMANDS: ((program: Command) => void)[] = [];
+const COMMANDS = [doctor, suggest, status, offline, vendor, run];
 
 const EXIT_CODES = `
 Exit codes:
@@ -14,11 +20,9 @@ Exit codes:
 
 export function createProgram(name: string): Command {
   const program = new Command(name)
-    .description(
-      "Find deaf, stuck and spinning Kubernetes controllers, and cure them.",
-    )
+    .description('Find deaf, stuck and spinning Kubernetes controllers, and cure them.')
     .version(manifest.version)
-    .showHelpAfterError("Add --help for usage and examples.")
+    .showHelpAfterError('Add --help for usage and examples.')
     .exitOverride();
   for (const register of COMMANDS) register(program);
   return withExamples(
@@ -27,5 +31,5 @@ export function createProgram(name: string): Command {
     `${name} suggest deployment/my-operator -n my-system > policy.yaml`,
     `${name} validate policy.yaml`,
     `helm template ./chart | ${name} check --policy policy.yaml`,
-  ).addHelpText("after", EXIT_CODES);
+  ).addHelpText('after', EXIT_CODES);
 }

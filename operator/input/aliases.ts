@@ -1,5 +1,5 @@
-import { EVENT_ID, YAMLException, type Event } from "js-yaml";
-import { INPUT_LIMITS, MIB } from "./limits.ts";
+import { EVENT_ID, YAMLException, type Event } from 'js-yaml';
+import { INPUT_LIMITS, MIB } from './limits.ts';
 
 /** How large a value is once its aliases are written out. */
 interface Extent {
@@ -29,8 +29,7 @@ export class AliasBudget {
       if (event.type === EVENT_ID.DOCUMENT) continue;
       if (event.type === EVENT_ID.POP) {
         const closed = open.pop();
-        if (closed)
-          addTo(open.at(-1), Object.assign(closed, { complete: true }));
+        if (closed) addTo(open.at(-1), Object.assign(closed, { complete: true }));
         continue;
       }
       const name = text.slice(event.anchorStart, event.anchorEnd);
@@ -39,12 +38,7 @@ export class AliasBudget {
         // The constructor reports an alias that has no anchor.
         if (!extent) return;
         const refusal = this.#spend(extent, open.length);
-        if (refusal)
-          YAMLException.throwAt(
-            text,
-            event.anchorStart,
-            `alias *${name} ${refusal}`,
-          );
+        if (refusal) YAMLException.throwAt(text, event.anchorStart, `alias *${name} ${refusal}`);
         addTo(open.at(-1), extent);
         continue;
       }
@@ -61,13 +55,10 @@ export class AliasBudget {
     const { aliasedValues, aliasedLength, depth: maxDepth } = INPUT_LIMITS;
     this.#values += extent.values;
     this.#length += extent.length;
-    if (!extent.complete) return "refers to a value that contains it";
-    if (depth + extent.depth > maxDepth)
-      return `nests deeper than ${maxDepth} levels`;
-    if (this.#values > aliasedValues)
-      return `expands the file past ${aliasedValues} values`;
-    if (this.#length > aliasedLength)
-      return `expands the file past ${aliasedLength / MIB} MiB`;
+    if (!extent.complete) return 'refers to a value that contains it';
+    if (depth + extent.depth > maxDepth) return `nests deeper than ${maxDepth} levels`;
+    if (this.#values > aliasedValues) return `expands the file past ${aliasedValues} values`;
+    if (this.#length > aliasedLength) return `expands the file past ${aliasedLength / MIB} MiB`;
     return undefined;
   }
 }

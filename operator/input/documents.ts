@@ -1,8 +1,9 @@
-import { YAMLException, constructFromEvents, parseEvents } from "js-yaml";
-import { AliasBudget } from "./aliases.ts";
-import { INPUT_LIMITS, MIB } from "./limits.ts";
-import { InputError } from "./problem.ts";
-import { KUBERNETES_SCHEMA } from "./schema.ts";
+import { YAMLException, constructFromEvents } from 'js-yaml';
+import { AliasBudget } from './aliases.ts';
+import { EventParser } from './events.ts';
+import { INPUT_LIMITS, MIB } from './limits.ts';
+import { InputError } from './problem.ts';
+import { KUBERNETES_SCHEMA } from './schema.ts';
 
 export interface InputDocument {
   file: string;
@@ -34,42 +35,42 @@ function* splitDocuments(text: string): Generator<string> {
   let start = 0;
   for (const { index } of text.matchAll(DOCUMENT_START)) {
     // In a regular expression `^` also follows U+2028 and U+2029, which end no line in YAML.
-    if (index === start || !"\r\n".includes(text.charAt(index - 1))) continue;
+    if (index === start || !'\r\n'.includes(text.charAt(index - 1))) continue;
     yield text.slice(start, index);
     start = index;
   }
   if (start < text.length) yield text.slice(start);
 }
 
-function parseValue(
-  text: string,
-  aliases: AliasBudget,
-  options: ParseOptions,
-): unknown {
+/** What the documents of one file share. */
+interface FileState extends ParseOptions {
+  parser: EventParser;
+  aliases: AliasBudget;
+}
+
+function newFileState(options: ParseOptions): FileState {
+  return { ...options, parser: new EventParser(), aliases: new AliasBudget() };
+}
+
+function parseValue(text: string, { parser, aliases, allowDuplicateKeys }: FileState): unknown {
   if (text.length > INPUT_LIMITS.documentLength) {
-    throw new YAMLException(
-      `document is larger than ${INPUT_LIMITS.documentLength / MIB} MiB`,
-    );
+    throw new YAMLException(`document is larger than ${INPUT_LIMITS.documentLength / MIB} MiB`);
   }
-  const events = parseEvents(text, { maxDepth: INPUT_LIMITS.depth });
-  aliases.charge(events, text);
+  const { source, events } = parser.parse(text);
+  aliases.charge(events, source);
   const values = constructFromEvents(events, {
-    source: text,
+    source,
     schema: KUBERNETES_SCHEMA,
-    json: options.allowDuplicateKeys ?? false,
+    json: allowDuplicateKeys ?? false,
     maxTotalMergeKeys: INPUT_LIMITS.aliasedValues,
   });
-  if (values.length > 1)
-    throw new YAMLException('separate documents with a line of "---"');
+  if (values.length > 1) throw new YAMLException('separate documents with a line of "---"');
   return values[0] ?? null;
 }
 
 function syntaxError(error: unknown, file: string, line: number): unknown {
   if (!(error instanceof YAMLException)) return error;
-  const message = error.reason.replace(
-    /maxDepth \((\d+)\)/,
-    "the limit of $1 levels",
-  );
+  const message = error.reason.replace(/maxDepth \((\d+)\)/, 'the limit of $1 levels');
   return new InputError({
     file,
     line: line + (error.mark?.line ?? 0),
@@ -78,12 +79,8 @@ function syntaxError(error: unknown, file: string, line: number): unknown {
 }
 
 /** Every document, empty ones too: their texts, joined, are the input. Throws InputError. */
-export function parseStream(
-  input: string,
-  file: string,
-  options: ParseOptions = {},
-): InputDocument[] {
-  const aliases = new AliasBudget();
+export function parseStream(input: string, file: string, options: ParseOptions = {}): InputDocument[] {
+  const state = newFileState(options);
   const documents: InputDocument[] = [];
   let line = 1;
   for (const text of splitDocuments(input)) {
@@ -99,7 +96,7 @@ export function parseStream(
         file,
         line,
         text,
-        value: parseValue(text, aliases, options),
+        value: parseValue(text, state),
       });
     } catch (error) {
       throw syntaxError(error, file, line);
@@ -109,13 +106,16 @@ export function parseStream(
   return documents;
 }
 
+/** Holds one document that was read with `allowDuplicateKeys` to the strict rule after all. */
+export function refuseDuplicateKeys({ text, file, line }: InputDocument): void {
+  try {
+    parseValue(text, newFileState({}));
+  } catch (error) {
+    throw syntaxError(error, file, line);
+  }
+}
+
 /** The documents of YAML or JSON text that hold a value. Throws InputError. */
-export function parseDocuments(
-  input: string,
-  file: string,
-  options?: ParseOptions,
-): InputDocument[] {
-  return parseStream(input, file, options).filter(
-    (document) => document.value !== null,
-  );
+export function parseDocuments(input: string, file: string, options?: ParseOptions): InputDocument[] {
+  return parseStream(input, file, options).filter((document) => document.value !== null);
 }

@@ -10,4 +10,6 @@ export const INPUT_LIMITS = {
   aliasedValues: 1_000_000,
   /** Characters that aliases stand for, summed over a file. */
   aliasedLength: 64 * MIB,
+  /** Characters parsed again because lines inside brackets or quotes lack indentation. */
+  reparsedLength: 32 * MIB,
 } as const;

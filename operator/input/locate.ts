@@ -1,7 +1,7 @@
-import { EVENT_ID, getScalarValue, parseEvents, type Event } from "js-yaml";
-import { countLineBreaks, type InputDocument } from "./documents.ts";
-import { INPUT_LIMITS } from "./limits.ts";
-import { formatField, type FieldPath, type InputProblem } from "./problem.ts";
+import { EVENT_ID, getScalarValue, type Event } from 'js-yaml';
+import { countLineBreaks, type InputDocument } from './documents.ts';
+import { EventParser } from './events.ts';
+import { formatField, type FieldPath, type InputProblem } from './problem.ts';
 
 interface Place {
   line: number;
@@ -13,15 +13,15 @@ const places = new WeakMap<InputDocument, Place>();
 function offsetOf(event: Event | undefined): number {
   if (event?.type === EVENT_ID.SCALAR) return event.valueStart;
   if (event?.type === EVENT_ID.ALIAS) return event.anchorStart;
-  return event && "start" in event ? event.start : -1;
+  return event && 'start' in event ? event.start : -1;
 }
 
 /** The line of every field: that of its key, or of the item in a list. */
-function mapPlaces({ text, line: firstLine }: InputDocument): Place {
-  const events = parseEvents(text, { maxDepth: INPUT_LIMITS.depth });
+function mapPlaces(document: InputDocument): Place {
+  const { source: text, events } = new EventParser().parse(document.text);
   let next = 1;
   let offset = 0;
-  let line = firstLine;
+  let line = document.line;
 
   function readNode(): Place {
     const event = events[next++];
@@ -29,19 +29,13 @@ function mapPlaces({ text, line: firstLine }: InputDocument): Place {
     line += countLineBreaks(text.slice(offset, start));
     offset = start;
     const place: Place = { line, children: new Map() };
-    if (event?.type !== EVENT_ID.MAPPING && event?.type !== EVENT_ID.SEQUENCE)
-      return place;
-    for (
-      let child = events[next];
-      child && child.type !== EVENT_ID.POP;
-      child = events[next]
-    ) {
+    if (event?.type !== EVENT_ID.MAPPING && event?.type !== EVENT_ID.SEQUENCE) return place;
+    for (let child = events[next]; child && child.type !== EVENT_ID.POP; child = events[next]) {
       const first = readNode();
       if (event.type === EVENT_ID.SEQUENCE) {
         place.children.set(String(place.children.size), first);
       } else {
-        const key =
-          child.type === EVENT_ID.SCALAR ? getScalarValue(text, child) : "";
+        const key = child.type === EVENT_ID.SCALAR ? getScalarValue(text, child) : '';
         place.children.set(key, {
           line: first.line,
           children: readNode().children,
@@ -67,11 +61,7 @@ export function lineOf(document: InputDocument, path: FieldPath): number {
   return place.line;
 }
 
-export function problemAt(
-  document: InputDocument,
-  path: FieldPath,
-  message: string,
-): InputProblem {
+export function problemAt(document: InputDocument, path: FieldPath, message: string): InputProblem {
   return {
     file: document.file,
     line: lineOf(document, path),

@@ -1,17 +1,13 @@
-import { distance } from "fastest-levenshtein";
+import { distance } from 'fastest-levenshtein';
 
 /** The known word that `word` is most likely a typo of, if any is close. */
-export function nearMiss(
-  word: string,
-  known: Iterable<string>,
-): string | undefined {
+export function nearMiss(word: string, known: Iterable<string>): string | undefined {
   let best: string | undefined;
   let shortest = Math.max(2, Math.floor(word.length / 3)) + 1;
   for (const candidate of known) {
     if (Math.abs(candidate.length - word.length) >= shortest) continue;
     const edits = distance(word.toLowerCase(), candidate.toLowerCase());
-    if (edits < shortest && edits < candidate.length)
-      [best, shortest] = [candidate, edits];
+    if (edits < shortest && edits < candidate.length) [best, shortest] = [candidate, edits];
   }
   return best;
 }
@@ -19,5 +15,5 @@ export function nearMiss(
 /** `; did you mean "x"?`, to end a message with, or nothing. */
 export function didYouMean(word: string, known: Iterable<string>): string {
   const guess = nearMiss(word, known);
-  return guess === undefined ? "" : `; did you mean "${guess}"?`;
+  return guess === undefined ? '' : `; did you mean "${guess}"?`;
 }

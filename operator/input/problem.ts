@@ -11,21 +11,16 @@ export interface InputProblem {
 
 export function formatField(path: FieldPath): string {
   const steps = path.map((step) => {
-    if (typeof step === "number") return `[${step}]`;
+    if (typeof step === 'number') return `[${step}]`;
     return /^[\w-]+$/.test(step) ? `.${step}` : `[${JSON.stringify(step)}]`;
   });
-  return steps.join("").replace(/^\./, "");
+  return steps.join('').replace(/^\./, '');
 }
 
 /** `file:line: field: message`, the form that editors and CI logs turn into links. */
-export function formatProblem({
-  file,
-  line,
-  field,
-  message,
-}: InputProblem): string {
+export function formatProblem({ file, line, field, message }: InputProblem): string {
   const place = line === undefined ? file : `${file}:${line}`;
-  return [place, field, message].filter(Boolean).join(": ");
+  return [place, field, message].filter(Boolean).join(': ');
 }
 
 /** Input that cannot be used. The message holds one line for each problem. */
@@ -33,8 +28,8 @@ export class InputError extends Error {
   readonly problems: InputProblem[];
 
   constructor(...problems: InputProblem[]) {
-    super(problems.map(formatProblem).join("\n"));
-    this.name = "InputError";
+    super(problems.map(formatProblem).join('\n'));
+    this.name = 'InputError';
     this.problems = problems;
   }
 }

@@ -1,31 +1,24 @@
-import { createReadStream } from "node:fs";
-import { getSystemErrorMap } from "node:util";
-import {
-  parseDocuments,
-  type InputDocument,
-  type ParseOptions,
-} from "./documents.ts";
-import { INPUT_LIMITS, MIB } from "./limits.ts";
-import { InputError } from "./problem.ts";
+import { createReadStream } from 'node:fs';
+import { getSystemErrorMap } from 'node:util';
+import { parseDocuments, type InputDocument, type ParseOptions } from './documents.ts';
+import { INPUT_LIMITS, MIB } from './limits.ts';
+import { InputError } from './problem.ts';
 
-export const STANDARD_INPUT = "-";
+export const STANDARD_INPUT = '-';
 
 /** The name of an input in messages. */
 export function inputName(path: string): string {
-  return path === STANDARD_INPUT ? "<stdin>" : path;
+  return path === STANDARD_INPUT ? '<stdin>' : path;
 }
 
 async function readBytes(path: string): Promise<Buffer> {
-  const stream: AsyncIterable<Buffer> =
-    path === STANDARD_INPUT ? process.stdin : createReadStream(path);
+  const stream: AsyncIterable<Buffer> = path === STANDARD_INPUT ? process.stdin : createReadStream(path);
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of stream) {
     size += chunk.length;
     if (size > INPUT_LIMITS.fileBytes) {
-      throw new Error(
-        `larger than the limit of ${INPUT_LIMITS.fileBytes / MIB} MiB`,
-      );
+      throw new Error(`larger than the limit of ${INPUT_LIMITS.fileBytes / MIB} MiB`);
     }
     chunks.push(chunk);
   }
@@ -33,9 +26,8 @@ async function readBytes(path: string): Promise<Buffer> {
 }
 
 function describe({ code, errno, message }: NodeJS.ErrnoException): string {
-  if (code === "ERR_ENCODING_INVALID_ENCODED_DATA")
-    return "not UTF-8 text; save it as UTF-8";
-  if (code === "EISDIR") return "is a directory; name the files in it";
+  if (code === 'ERR_ENCODING_INVALID_ENCODED_DATA') return 'not UTF-8 text; save it as UTF-8';
+  if (code === 'EISDIR') return 'is a directory; name the files in it';
   return getSystemErrorMap().get(errno ?? 0)?.[1] ?? message;
 }
 
@@ -43,9 +35,7 @@ function describe({ code, errno, message }: NodeJS.ErrnoException): string {
 export async function readText(path: string): Promise<string> {
   try {
     // The byte order mark stays in the text, so that `render` can give back every byte.
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(
-      await readBytes(path),
-    );
+    return new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(await readBytes(path));
   } catch (error) {
     if (!(error instanceof Error)) throw error;
     throw new InputError({ file: inputName(path), message: describe(error) });
@@ -53,9 +43,6 @@ export async function readText(path: string): Promise<string> {
 }
 
 /** The documents of a YAML or JSON file that hold a value. Throws InputError. */
-export async function readDocuments(
-  path: string,
-  options?: ParseOptions,
-): Promise<InputDocument[]> {
+export async function readDocuments(path: string, options?: ParseOptions): Promise<InputDocument[]> {
   return parseDocuments(await readText(path), inputName(path), options);
 }

@@ -1,0 +1,19 @@
+import type { InputDocument } from '../input/documents.ts';
+import type { TunedMatch } from './match.ts';
+import { TEMPLATE_PATH } from './workloads.ts';
+
+/** The manifests with each match tuned. A document that needs no change keeps every byte. */
+export async function renderManifests(documents: InputDocument[], matches: TunedMatch[]): Promise<string> {
+  const changed = matches.filter(({ tuned }) => tuned.changed);
+  const texts = new Map<InputDocument, string>();
+  for (const [document, group] of Map.groupBy(changed, ({ workload }) => workload.document)) {
+    // The library that keeps comments is slow to load, and often nothing needs rewriting.
+    const { rewrite } = await import('./rewrite.ts');
+    const replacements = group.map(({ workload, tuned }) => ({
+      path: [...workload.path, ...TEMPLATE_PATH],
+      value: tuned.template,
+    }));
+    texts.set(document, rewrite(document, replacements));
+  }
+  return documents.map((document) => texts.get(document) ?? document.text).join('');
+}
