@@ -1,9 +1,10 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import type { Agent, RequestOptions } from 'node:https';
 import { homedir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { delimiter, dirname, join, resolve } from 'node:path';
 // The package's index would load a class for every type in the Kubernetes API.
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { load } from 'js-yaml';
 import { errorMessage } from './errors.ts';
 
 export interface ConnectOptions {
@@ -21,10 +22,22 @@ function kubeconfigFiles(explicit: string | undefined): string[] {
   return listed.split(delimiter).filter((file) => existsSync(file));
 }
 
+/** KubeConfig does not know kubectl's `tokenFile`, but rereads a file that is given as an auth provider. */
+function addTokenFiles(config: KubeConfig, file: string): void {
+  const { users } = load(readFileSync(file, 'utf8')) as { users?: { name: string; user?: { tokenFile?: string } }[] };
+  config.users = config.users.map((user) => {
+    const path = users?.find(({ name }) => name === user.name)?.user?.tokenFile;
+    if (!path) return user;
+    const authProvider = { name: 'tokenFile', config: { tokenFile: resolve(dirname(file), path) } };
+    return { ...user, token: undefined, authProvider };
+  });
+}
+
 function readKubeconfig(file: string): KubeConfig {
   const config = new KubeConfig();
   try {
     config.loadFromFile(file, { onInvalidEntry: 'filter' });
+    addTokenFiles(config, file);
   } catch (error) {
     // The rest of a YAML error quotes the file, which holds credentials.
     throw new Error(`cannot read the kubeconfig ${file}: ${errorMessage(error).split('\n')[0]}`);
