@@ -1,16 +1,13 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { register as doctor } from './doctor.ts';
 import { withExamples } from './flags.ts';
 import { register as offline } from './offline.ts';
 import { register as run } from './run.ts';
-import { register as status } from './status.ts';
-import { register as suggest } from './suggest.ts';
 import { register as vendor } from './vendor.ts';
 
 // These modules only declare flags. Each loads its implementation when it runs, so that the
 // offline commands never load the Kubernetes client.
-const COMMANDS = [doctor, suggest, status, offline, vendor, run];
+const COMMANDS = [offline, vendor, run];
 
 const EXIT_CODES = `
 Exit codes:
