@@ -1,3 +1,4 @@
+#!/usr/bin/env node
 import { basename } from 'node:path';
 import { CommanderError } from 'commander';
 import { EXIT, Finding } from './cli/exit.ts';
