@@ -114,9 +114,9 @@ async function ask(pod: any, route: string, body?: Faults): Promise<any> {
 }
 
 export class Puppet extends TestController {
-  /** Switches faults in the running pods. A restart cures them. */
-  async set(faults: Faults): Promise<void> {
-    await Promise.all((await this.pods()).map((pod) => ask(pod, '/faults', faults)));
+  /** Switches faults in one pod, or in all. A restart cures them. */
+  async set(faults: Faults, onlyPod?: Ref): Promise<void> {
+    await Promise.all((onlyPod ? [onlyPod] : await this.pods()).map((pod) => ask(pod, '/faults', faults)));
   }
 
   /** The faults with which each later process starts. */

@@ -35,7 +35,10 @@ export class Controller {
 
   drain(): void {
     if (settings.jammed || !state.leading) return;
-    for (const key of this.queued) if (!this.running.has(key)) void this.#work(key);
+    for (const key of this.queued) {
+      if (this.running.size >= (this.kind.workers ?? Infinity)) return;
+      if (!this.running.has(key)) void this.#work(key);
+    }
   }
 
   #misses(name: string): boolean {

@@ -17,6 +17,8 @@ export interface PuppetKind {
   statusSubresource?: boolean;
   /** Refreshes status.reconciledAt this often. */
   heartbeatMs?: number;
+  /** How many reconciles run at once. Default: no limit. */
+  workers?: number;
   /** Holds each object with FINALIZER. */
   finalizer?: boolean;
   /** Each object owns a Deployment and mirrors its Available as Ready, but misses the Deployment's create event. */
