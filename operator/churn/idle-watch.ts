@@ -1,0 +1,50 @@
+import { millis } from '../api/duration.ts';
+import type { ChurnBudget } from '../api/kind-schema.ts';
+import type { PolicyContext, Services } from '../controller/contract.ts';
+import { scrapeTarget } from '../observe/target-metrics.ts';
+import { budgetOf } from './budget.ts';
+import { IdleLoopDetector, reconcileTotal } from './idle-loop.ts';
+import type { KindWatch } from './kind-watch.ts';
+
+const SHORTEST_WINDOW_MS = 3000;
+const LONGEST_WINDOW_MS = 60_000;
+
+export function hasMetrics({ policy, target }: PolicyContext): boolean {
+  return (policy.spec.target.metrics ?? target.profile.metrics) !== undefined;
+}
+
+/** Reads the target's reconcile counter once in each period of the budget. */
+export class IdleWatch {
+  readonly windowMs: number;
+  readonly #services: Services;
+  readonly #kind: string;
+  readonly #detector: IdleLoopDetector;
+  #nextAt = -Infinity;
+
+  constructor(services: Services, kind: string, budget: ChurnBudget) {
+    this.#services = services;
+    this.#kind = kind;
+    this.#detector = new IdleLoopDetector(budgetOf(budget));
+    this.windowMs = Math.min(Math.max(millis(budget.per), SHORTEST_WINDOW_MS), LONGEST_WINDOW_MS);
+  }
+
+  get nextAt(): number {
+    return this.#nextAt;
+  }
+
+  /** Reconciles a second, if they go nowhere. */
+  async rate(context: PolicyContext, watch: KindWatch): Promise<number | undefined> {
+    const { clock } = this.#services;
+    if (clock.now() < this.#nextAt) return this.#detector.rate;
+    this.#nextAt = clock.now() + this.windowMs;
+
+    // A damped loop also reconciles without writing.
+    const comparable = watch.state().live && watch.hot.all.size === 0;
+    const scrape = comparable ? await scrapeTarget(this.#services, context) : undefined;
+    const found = scrape && 'samples' in scrape ? scrape : undefined;
+    const reconciles = found && reconcileTotal(found.samples, this.#kind);
+    const totals = { at: clock.now(), writes: watch.writes, objects: watch.objects };
+    this.#detector.add(found && reconciles !== undefined ? { ...totals, pod: found.pod, reconciles } : undefined);
+    return this.#detector.rate;
+  }
+}
