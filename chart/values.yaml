@@ -27,9 +27,9 @@ rbac:
 # Stop every action. Verdicts and incidents go on.
 paused: false
 
-# The cap on replaced pods, over all targets.
+# The cap on disruption, over all targets.
 restartCap:
-  # Restarts and tuning rollouts allowed in each period.
+  # Namespaces in which restarts and tuning may replace pods in each period.
   restarts: 10
   # The period.
   per: 10m

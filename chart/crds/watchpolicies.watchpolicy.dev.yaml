@@ -81,6 +81,9 @@ spec:
               properties:
                 target:
                   description: The controller's workload, in the policy's namespace.
+                  x-kubernetes-validations:
+                    - rule: self.name == oldSelf.name && self.kind == oldSelf.kind
+                      message: 'kind and name cannot change: delete this policy, which restores its target, and create another'
                   type: object
                   required:
                     - name

@@ -11,6 +11,27 @@ readOnlyGroups:
   - security.openshift.io
 bundled:
   kinds:
+    - apiVersion: argoproj.io/v1alpha1
+      kind: Application
+      plural: applications
+    - apiVersion: elbv2.k8s.aws/v1beta1
+      kind: TargetGroupBinding
+      plural: targetgroupbindings
+    - apiVersion: cert-manager.io/v1
+      kind: Certificate
+      plural: certificates
+    - apiVersion: cert-manager.io/v1
+      kind: Issuer
+      plural: issuers
+    - apiVersion: cert-manager.io/v1
+      kind: ClusterIssuer
+      plural: clusterissuers
+    - apiVersion: bootstrap.cluster.x-k8s.io/v1beta2
+      kind: KubeadmConfig
+      plural: kubeadmconfigs
+    - apiVersion: controlplane.cluster.x-k8s.io/v1beta2
+      kind: KubeadmControlPlane
+      plural: kubeadmcontrolplanes
     - apiVersion: operator.cluster.x-k8s.io/v1alpha2
       kind: CoreProvider
       plural: coreproviders
@@ -34,3 +55,108 @@ bundled:
       plural: runtimeextensionproviders
     - apiVersion: apps/v1
       kind: Deployment
+    - apiVersion: cluster.x-k8s.io/v1beta2
+      kind: Cluster
+      plural: clusters
+    - apiVersion: cluster.x-k8s.io/v1beta2
+      kind: ClusterClass
+      plural: clusterclasses
+    - apiVersion: cluster.x-k8s.io/v1beta2
+      kind: Machine
+      plural: machines
+    - apiVersion: cluster.x-k8s.io/v1beta2
+      kind: MachineSet
+      plural: machinesets
+    - apiVersion: cluster.x-k8s.io/v1beta2
+      kind: MachineDeployment
+      plural: machinedeployments
+    - apiVersion: cluster.x-k8s.io/v1beta2
+      kind: MachinePool
+      plural: machinepools
+    - apiVersion: cluster.x-k8s.io/v1beta2
+      kind: MachineHealthCheck
+      plural: machinehealthchecks
+    - apiVersion: pkg.crossplane.io/v1
+      kind: Provider
+      plural: providers
+    - apiVersion: pkg.crossplane.io/v1
+      kind: Configuration
+      plural: configurations
+    - apiVersion: pkg.crossplane.io/v1
+      kind: Function
+      plural: functions
+    - apiVersion: apiextensions.crossplane.io/v1
+      kind: CompositeResourceDefinition
+      plural: compositeresourcedefinitions
+    - apiVersion: externaldns.k8s.io/v1alpha1
+      kind: DNSEndpoint
+      plural: dnsendpoints
+    - apiVersion: external-secrets.io/v1
+      kind: ExternalSecret
+      plural: externalsecrets
+    - apiVersion: external-secrets.io/v1
+      kind: SecretStore
+      plural: secretstores
+    - apiVersion: helm.toolkit.fluxcd.io/v2
+      kind: HelmRelease
+      plural: helmreleases
+    - apiVersion: kustomize.toolkit.fluxcd.io/v1
+      kind: Kustomization
+      plural: kustomizations
+    - apiVersion: source.toolkit.fluxcd.io/v1
+      kind: GitRepository
+      plural: gitrepositories
+    - apiVersion: source.toolkit.fluxcd.io/v1
+      kind: OCIRepository
+      plural: ocirepositories
+    - apiVersion: source.toolkit.fluxcd.io/v1
+      kind: Bucket
+      plural: buckets
+    - apiVersion: source.toolkit.fluxcd.io/v1
+      kind: HelmChart
+      plural: helmcharts
+    - apiVersion: source.toolkit.fluxcd.io/v1
+      kind: HelmRepository
+      plural: helmrepositories
+    - apiVersion: keda.sh/v1alpha1
+      kind: ScaledObject
+      plural: scaledobjects
+    - apiVersion: keda.sh/v1alpha1
+      kind: ScaledJob
+      plural: scaledjobs
+    - apiVersion: monitoring.coreos.com/v1
+      kind: Prometheus
+      plural: prometheuses
+    - apiVersion: monitoring.coreos.com/v1
+      kind: Alertmanager
+      plural: alertmanagers
+    - apiVersion: monitoring.coreos.com/v1
+      kind: ThanosRuler
+      plural: thanosrulers
+    - apiVersion: kafka.strimzi.io/v1beta2
+      kind: Kafka
+      plural: kafkas
+    - apiVersion: kafka.strimzi.io/v1beta2
+      kind: KafkaConnect
+      plural: kafkaconnects
+    - apiVersion: kafka.strimzi.io/v1beta2
+      kind: KafkaMirrorMaker2
+      plural: kafkamirrormaker2s
+    - apiVersion: kafka.strimzi.io/v1beta2
+      kind: KafkaBridge
+      plural: kafkabridges
+    - apiVersion: tekton.dev/v1
+      kind: PipelineRun
+      plural: pipelineruns
+    - apiVersion: tekton.dev/v1
+      kind: TaskRun
+      plural: taskruns
+    - apiVersion: velero.io/v1
+      kind: Backup
+      plural: backups
+    - apiVersion: velero.io/v1
+      kind: Restore
+      plural: restores
+    - apiVersion: velero.io/v1
+      kind: Schedule
+      plural: schedules

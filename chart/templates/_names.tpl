@@ -58,3 +58,8 @@ labels:
 {{- define "watchpolicy.webhook" -}}
 {{- if and .Values.webhook.enabled (not .Values.namespaceScoped) }}true{{ end -}}
 {{- end -}}
+
+{{/* The labels that Prometheus gives to what it scrapes through our ServiceMonitor. */}}
+{{- define "watchpolicy.series" -}}
+namespace="{{ .Release.Namespace }}", job="{{ include "watchpolicy.fullname" . }}-metrics"
+{{- end -}}

@@ -1,6 +1,5 @@
 {{- if and .Values.admissionPolicies.enabled (include "watchpolicy.webhook" .) }}
 {{- $name := include "watchpolicy.fullname" . }}
-{{- $builtIn := (.Files.Get "files/rbac.yaml" | fromYaml).builtInGroup }}
 # RBAC limits the operator to one webhook configuration. This limits what it may write there.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -38,13 +37,11 @@ spec:
       message: "webhooks[].clientConfig: must be the operator's own Service"
     - expression: variables.webhooks.all(hook, hook.failurePolicy == 'Ignore')
       message: "webhooks[].failurePolicy: must be Ignore"
-    # A custom kind may lack a status subresource.
     - expression: >-
         variables.work.all(hook, hook.?rules.orValue([]).all(rule,
         (rule.operations == ['CREATE'] && rule.apiGroups == [''] && rule.resources == ['pods']) ||
-        (rule.operations == ['UPDATE'] && !('*' in rule.apiGroups) && rule.resources.all(resource,
-        resource.matches('^[a-z0-9-]+/status$') ||
-        (resource.matches('^[a-z0-9-]+$') && !rule.apiGroups.exists(group, group.matches(r'{{ $builtIn }}')))))))
+        (rule.operations == ['UPDATE'] && !('*' in rule.apiGroups) &&
+        rule.resources.all(resource, resource.matches('^[a-z0-9-]+/status$')))))
       message: "webhooks[].rules: may match only new pods and status updates of named resources"
     {{- with .Values.managedNamespaces }}
     - expression: >-

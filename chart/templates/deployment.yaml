@@ -7,6 +7,10 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   {{- include "watchpolicy.metadata" (list . "") | nindent 2 }}
+  annotations:
+    # For `watchpolicy rbac`, whose user may not be able to read Helm's Secret.
+    {{- $namespaces := include "watchpolicy.namespaces" . | fromJsonArray }}
+    watchpolicy.dev/release: {{ dict "managedNamespaces" $namespaces "policySelector" .Values.policySelector "kinds" .Values.rbac.kinds | toJson | toJson }}
 spec:
   replicas: {{ .Values.replicas }}
   revisionHistoryLimit: 3

@@ -1,3 +1,4 @@
+import { groupOf } from '../api/objects.ts';
 import type { Resource } from '../kube/contract.ts';
 
 /** Groups of Kubernetes or OpenShift. The chart grants their resources only by name. */
@@ -15,34 +16,31 @@ export const READ_ONLY_GROUPS = [
   'security.openshift.io',
 ];
 
-export const READ_VERBS = ['get', 'list', 'watch'];
+const READ_VERBS = ['get', 'list', 'watch'];
+export const KIND_VERBS = [...READ_VERBS, 'patch'];
 
 /** One entry of the chart's value `rbac.kinds`. */
 export interface KindGrant {
   apiGroup: string;
-  resources: string[];
+  resources?: string[];
   clusterWide?: true;
-}
-
-export function apiGroupOf({ apiVersion }: { apiVersion: string }): string {
-  return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
 }
 
 /** What the chart grants for this entry of `rbac.kinds`. */
 export function grantedVerbs(resource: Resource): string[] {
-  const group = apiGroupOf(resource);
+  const group = groupOf(resource.apiVersion);
   if (group === '' && resource.plural === 'secrets') return [];
-  return READ_ONLY_GROUPS.includes(group) ? READ_VERBS : [...READ_VERBS, 'patch'];
+  return READ_ONLY_GROUPS.includes(group) ? READ_VERBS : KIND_VERBS;
 }
 
 export function grantFor(resource: Resource): KindGrant {
-  const grant = { apiGroup: apiGroupOf(resource), resources: [resource.plural] };
+  const grant = { apiGroup: groupOf(resource.apiVersion), resources: [resource.plural] };
   return resource.namespaced ? grant : { ...grant, clusterWide: true };
 }
 
 /** The resource as kubectl spells it: certificates.cert-manager.io. */
 export function resourceName(resource: Resource): string {
-  return [resource.plural, apiGroupOf(resource)].filter(Boolean).join('.');
+  return [resource.plural, groupOf(resource.apiVersion)].filter(Boolean).join('.');
 }
 
 /** One sentence for a status: the rule that the operator lacks, and how to add it. */

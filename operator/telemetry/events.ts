@@ -3,11 +3,11 @@ import pLimit from 'p-limit';
 import type { Logger } from 'pino';
 import { FIELD_MANAGER, GROUP } from '../api/names.ts';
 import type { KubeObject } from '../api/objects.ts';
-import type { Kube, Resource } from '../kube/contract.ts';
+import type { Kube } from '../kube/contract.ts';
+import { EVENTS } from '../kube/resources.ts';
 import type { Clock } from '../runtime/contract.ts';
 import type { Events } from './contract.ts';
 
-const EVENTS: Resource = { apiVersion: 'v1', kind: 'Event', plural: 'events', namespaced: true };
 const MAX_MESSAGE = 1024;
 const MAX_QUEUED = 256;
 const MAX_REMEMBERED = 512;

@@ -1,14 +1,6 @@
-import { readdir } from 'node:fs/promises';
-import { dataFile } from '../../operator/data-files.ts';
-import { readDocuments } from '../../operator/input/read.ts';
 import type { Profile } from '../../operator/profiles/contract.ts';
+import { loadProfiles } from '../../operator/profiles/load.ts';
 import { BUILT_IN_GROUP, READ_ONLY_GROUPS } from '../../operator/rbac/grants.ts';
-
-async function bundledProfiles(): Promise<Profile[]> {
-  const files = (await readdir(dataFile('policies/profiles'))).filter((file) => file.endsWith('.yaml')).sort();
-  const documents = await Promise.all(files.map((file) => readDocuments(dataFile('policies/profiles', file))));
-  return documents.flat().map(({ value }) => value as Profile);
-}
 
 /** The kinds that a profile names, in the profile's own shape, so the chart treats bundled and user profiles alike. */
 function kindsOf({ kinds = [], defaults, workInFlight = [] }: Profile): object[] {
@@ -21,8 +13,8 @@ function kindsOf({ kinds = [], defaults, workInFlight = [] }: Profile): object[]
 }
 
 /** What chart/templates/_grants.tpl needs to know. A chart cannot read files outside its folder. */
-export async function chartRbacFacts(): Promise<object> {
-  const kinds = (await bundledProfiles()).flatMap(kindsOf);
+export function chartRbacFacts(): object {
+  const kinds = loadProfiles().all().flatMap(kindsOf);
   return {
     builtInGroup: BUILT_IN_GROUP.source,
     readOnlyGroups: READ_ONLY_GROUPS,

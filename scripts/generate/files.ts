@@ -1,7 +1,7 @@
-import { Type } from '@sinclair/typebox';
-import { API_VERSION, GROUP } from '../../operator/api/names.ts';
-import { optional, record } from '../../operator/api/schema-parts.ts';
+import { GROUP } from '../../operator/api/names.ts';
+import { PolicyDocument } from '../../operator/api/validate.ts';
 import { toYaml } from '../../operator/input/schema.ts';
+import { controllersReference } from '../generate-controllers.ts';
 import { chartRbacFacts } from './chart-rbac.ts';
 import { INCIDENT, POLICY, crdOf } from './crds.ts';
 import { apiReference } from './reference.ts';
@@ -14,22 +14,15 @@ const yaml = (text: string): string => `# ${NOTICE}\n${text}`;
 const markdown = (text: string): string => `<!-- ${NOTICE} -->\n${text}`;
 const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
 
-const PolicyFile = record(POLICY.description, {
-  apiVersion: Type.Literal(API_VERSION),
-  kind: Type.Literal(POLICY.kind),
-  metadata: Type.Object({}),
-  spec: POLICY.spec,
-  status: optional(Type.Object({})),
-});
-
 /** The text of every generated file, by its path from the project's root. */
 export async function generatedFiles(): Promise<Map<string, string>> {
   const files = new Map([
-    ['schemas/watchpolicy.json', json(portable(PolicyFile))],
+    ['schemas/watchpolicy.json', json(portable(PolicyDocument))],
     ['chart/values.yaml', yaml(`\n${valuesFile()}`)],
     ['chart/values.schema.json', json(valuesSchema())],
-    ['chart/files/rbac.yaml', yaml(toYaml(await chartRbacFacts()))],
+    ['chart/files/rbac.yaml', yaml(toYaml(chartRbacFacts()))],
     ['docs/api.md', markdown(apiReference([POLICY, INCIDENT]))],
+    ['docs/controllers.md', await controllersReference()],
     ['docs/values.md', markdown(valuesReference())],
   ]);
   for (const kind of [POLICY, INCIDENT]) {

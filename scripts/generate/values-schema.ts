@@ -66,8 +66,10 @@ const scope: TProperties = {
 
 const safety: TProperties = {
   paused: flag('Stop every action. Verdicts and incidents go on.', false),
-  restartCap: record('The cap on replaced pods, over all targets.', {
-    restarts: integer('Restarts and tuning rollouts allowed in each period.', 0, 10_000, { default: 10 }),
+  restartCap: record('The cap on disruption, over all targets.', {
+    restarts: integer('Namespaces in which restarts and tuning may replace pods in each period.', 0, 10_000, {
+      default: 10,
+    }),
     per: duration('The period.', { default: '10m' }),
   }),
   massStallMinimum: integer(

@@ -1,0 +1,73 @@
+import { FINALIZER } from '../api/names.ts';
+import { objectKey, type KubeObject } from '../api/objects.ts';
+import type { Config } from '../config.ts';
+import type { Kube } from '../kube/contract.ts';
+import { hasCode, unlessMissing } from '../kube/errors.ts';
+import { DEPLOYMENTS, PODS, POLICIES, resourcePath } from '../kube/resources.ts';
+import { systemClock } from '../runtime/clock.ts';
+import { sleep } from '../runtime/sleep.ts';
+
+const RESTORE_WAIT_MS = 30_000;
+const STOP_WAIT_MS = 60_000;
+
+export type Release = Pick<Config, 'namespace' | 'name' | 'managedNamespaces' | 'policySelector'>;
+
+async function waitUntil(isDone: () => Promise<boolean>, timeoutMs: number): Promise<boolean> {
+  const deadline = systemClock.now() + timeoutMs;
+  while (!(await isDone())) {
+    if (systemClock.now() > deadline) return false;
+    await sleep(250);
+  }
+  return true;
+}
+
+/** The release's policies that carry our finalizer. */
+async function heldPolicies(kube: Kube, { managedNamespaces, policySelector }: Release): Promise<KubeObject[]> {
+  const held: KubeObject[] = [];
+  for (const namespace of managedNamespaces.length > 0 ? managedNamespaces : [undefined]) {
+    try {
+      for await (const policy of kube.list(POLICIES, { namespace, labelSelector: policySelector })) {
+        if (policy.metadata.finalizers?.includes(FINALIZER)) held.push(policy);
+      }
+    } catch (error) {
+      // The CRD is gone, or a managed namespace, and our Role with it.
+      if (!hasCode(error, 404) && !(namespace && hasCode(error, 403))) throw error;
+    }
+  }
+  return held;
+}
+
+async function stopOperator(kube: Kube, { namespace, name }: Release): Promise<void> {
+  const scalePath = resourcePath(DEPLOYMENTS, { namespace, name }, 'scale');
+  const scale = await unlessMissing(kube.request<{ status: { selector: string } }>('GET', scalePath));
+  if (!scale) return;
+  await kube.patch(DEPLOYMENTS, { namespace, name }, { spec: { replicas: 0 } }, { subresource: 'scale' });
+  const fieldSelector = 'status.phase!=Failed,status.phase!=Succeeded';
+  const running = { namespace, labelSelector: scale.status.selector, fieldSelector };
+  const isGone = async (): Promise<boolean> => (await Array.fromAsync(kube.list(PODS, running))).length === 0;
+  if (!(await waitUntil(isGone, STOP_WAIT_MS))) throw new Error(`the pods of ${namespace}/${name} did not stop`);
+}
+
+async function removeFinalizer(kube: Kube, { metadata }: KubeObject): Promise<void> {
+  const path = `/metadata/finalizers/${metadata.finalizers?.indexOf(FINALIZER)}`;
+  const patch = [
+    { op: 'test', path, value: FINALIZER },
+    { op: 'remove', path },
+  ];
+  await unlessMissing(kube.patch(POLICIES, metadata, patch, { type: 'json' }));
+}
+
+/** Leaves nothing that only a running operator could undo: no finalizer and no pause. Tuning stays. */
+export async function prepareUninstall(kube: Kube, release: Release, report: (line: string) => void): Promise<void> {
+  // A policy deleted just before the uninstall still has its target to restore.
+  const isRestored = async (): Promise<boolean> =>
+    (await heldPolicies(kube, release)).every(({ metadata }) => !metadata.deletionTimestamp);
+  await waitUntil(isRestored, RESTORE_WAIT_MS);
+
+  await stopOperator(kube, release);
+  report('stopped the operator');
+  for (const policy of await heldPolicies(kube, release)) {
+    await removeFinalizer(kube, policy);
+    report(`released ${objectKey(policy.metadata)}`);
+  }
+}

@@ -1,0 +1,167 @@
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { scratchDir } from '../lab/oci.ts';
+import { deployPuppet, groupOf } from '../support/controllers.ts';
+import {
+  apply,
+  auditMark,
+  auditSince,
+  cli,
+  createNamespace,
+  eventually,
+  find,
+  get,
+  imageValues,
+  incidents,
+  installCrds,
+  list,
+  onCleanup,
+  patch,
+  policy,
+  ref,
+  remove,
+  repoRoot,
+  rolledOut,
+  run,
+  waitForCondition,
+} from '../support/index.ts';
+
+const CHART = path.join(repoRoot, 'chart');
+const INCIDENT_CRD = ref('CustomResourceDefinition', undefined, 'watchincidents.watchpolicy.dev');
+const RESTRICTED = { 'pod-security.kubernetes.io/enforce': 'restricted' };
+
+/** Every release here has the same name, as when two teams follow the README. */
+function release(helm: string, namespace: string, chart: string, values: object) {
+  const common = ['--namespace', namespace, '--timeout', '3m'];
+  const uninstall = (...flags: string[]) =>
+    run(helm, ['uninstall', 'watchpolicy', '--ignore-not-found', ...common, ...flags]);
+  onCleanup(() => uninstall('--no-hooks'));
+  const deploy = (verb: string, more = {}) =>
+    run(helm, [verb, 'watchpolicy', chart, '--values', '-', ...common], {
+      input: JSON.stringify({ ...values, ...more }),
+    });
+  return { deploy, uninstall, deployment: ref('Deployment', namespace, 'watchpolicy') };
+}
+
+async function makeCrdStale(): Promise<void> {
+  // Other tests use this CRD at the same time, so only its description changes.
+  const description = '/spec/versions/0/schema/openAPIV3Schema/description';
+  await patch(INCIDENT_CRD, [{ op: 'replace', path: description, value: 'Stale.' }]);
+}
+
+describe.concurrent.each(['helm3', 'helm'])('%s', (helm) => {
+  test('an upgrade, an uninstall and a reinstall roll nothing out and lose nothing', { timeout: 400_000 }, async () => {
+    await installCrds();
+    const [own, namespace] = await Promise.all([createNamespace('chart', RESTRICTED), createNamespace('chart-target')]);
+    const puppet = await deployPuppet({ namespace, container: { args: ['--original'] } });
+    const wanted = puppet.policy({
+      kinds: [puppet.kindRule({ timeouts: { list: '1s', reconcile: '3s' } })],
+      tuning: { flags: { '--qps': '50' } },
+      restart: { maxRestarts: 1, per: '1h', cooldown: '1s' },
+    });
+    const byHand = policy(namespace, 'by-hand', { ...wanted.spec, target: { name: 'other' } });
+    await deployPuppet({ namespace, name: 'other', replicas: 0, container: { args: ['--original'] } });
+
+    await using packages = await scratchDir();
+    await run(helm, ['package', CHART, '--destination', packages.path]);
+    const [archive] = await fs.readdir(packages.path);
+    const { deploy, uninstall, deployment } = release(helm, own, path.join(packages.path, archive!), {
+      image: await imageValues(),
+      replicas: 1,
+      managedNamespaces: [namespace],
+      policies: [{ name: puppet.name, namespace, spec: wanted.spec }],
+    });
+
+    await deploy('install');
+    await apply(byHand);
+    await waitForCondition(wanted, 'Tuned', { timeoutMs: 120_000 });
+    await rolledOut(puppet.deployment);
+    await puppet.change('widget', 'first');
+    await waitForCondition(wanted, 'Responsive');
+    await puppet.set({ deaf: true });
+    await puppet.change('widget', 'spends the budget');
+    const [incident] = await eventually(async () => {
+      const found = await incidents(namespace);
+      return found[0]?.status.outcome === 'Recovered' && found;
+    });
+    await rolledOut(puppet.deployment);
+    const targetState = async () => [(await get(puppet.deployment)).spec.template, await puppet.podNames()];
+    const before = await targetState();
+    expect(before[0].spec.containers[0].args).toEqual(['--original', '--qps=50']);
+
+    /** A second stall shows that the operator is at work, and that it remembers the first restart. */
+    async function expectNothingLost(value: string) {
+      await rolledOut(deployment);
+      await puppet.set({ deaf: true });
+      await puppet.put('widget', { value });
+      await eventually(async () => expect((await get(wanted)).status.nextAction?.gate).toMatch(/Budget/));
+      expect(await targetState()).toEqual(before);
+      expect(await incidents(namespace)).toContainEqual(incident);
+    }
+
+    await makeCrdStale();
+    const mark = auditMark();
+    await deploy('upgrade', { logLevel: 'debug' });
+    const hookWrites = (await auditSince(mark)).filter(
+      ({ user, verb }) => user.username === `system:serviceaccount:${own}:watchpolicy-crds` && verb === 'patch',
+    );
+    expect(hookWrites.map(({ responseStatus }) => responseStatus.code)).toEqual([200, 200]);
+    expect(await find(ref('ClusterRole', undefined, `watchpolicy.${own}.crds`))).toBeUndefined();
+    await expectNothingLost('after the upgrade');
+
+    expect((await get(byHand)).metadata.finalizers).toHaveLength(1);
+    await uninstall('--wait');
+    expect(await find(wanted)).toBeUndefined();
+    expect((await get(byHand)).metadata.finalizers ?? []).toEqual([]);
+    expect(await find(ref('MutatingWebhookConfiguration', undefined, `watchpolicy.${own}`))).toBeUndefined();
+    expect(await targetState()).toEqual(before);
+
+    await deploy('install');
+    await expectNothingLost('after the reinstall');
+
+    await remove(wanted);
+    await eventually(async () =>
+      expect((await get(puppet.deployment)).spec.template.spec.containers[0].args).toEqual(['--original']),
+    );
+  });
+
+  test('a first install creates the CRDs and the policies in its values', async () => {
+    // Our own CRDs are in use by other tests, so this copy of the chart has another API group.
+    const namespace = await createNamespace('chart-first');
+    const group = groupOf(namespace);
+    await using copy = await scratchDir();
+    await fs.cp(CHART, copy.path, { recursive: true });
+    for await (const file of fs.glob(`${copy.path}/{crds,templates}/*`)) {
+      const text = await fs.readFile(file, 'utf8');
+      await fs.writeFile(file, text.replaceAll('watchpolicy.dev', group).replace(/ +shortNames:\n.*\n/, ''));
+    }
+    const crds = ['watchpolicies', 'watchincidents'].map((plural) =>
+      ref('CustomResourceDefinition', undefined, `${plural}.${group}`),
+    );
+    onCleanup(() => Promise.all(crds.map(remove)));
+    const spec = { target: { name: 'controller' }, kinds: [{ apiVersion: 'example.com/v1', kind: 'Widget' }] };
+    const values = { replicas: 0, managedNamespaces: [namespace], policies: [{ name: 'first', spec }] };
+    const { deploy, uninstall } = release(helm, namespace, copy.path, values);
+
+    await deploy('install');
+    expect(await list({ apiVersion: `${group}/v1alpha1`, kind: 'WatchPolicy' })).toMatchObject([{ spec }]);
+    await uninstall('--no-hooks');
+    expect(await Promise.all(crds.map(find))).not.toContain(undefined);
+  });
+});
+
+test('the hook mends a stale CRD, and spares one from a newer release', async () => {
+  const stamp = (version: string) =>
+    patch(INCIDENT_CRD, { metadata: { annotations: { 'watchpolicy.dev/version': version } } });
+  onCleanup(installCrds);
+  // Another test file may apply the CRDs at any moment, which spoils an attempt.
+  await eventually(async () => {
+    await stamp('99.0.0');
+    expect((await cli(['hook', 'apply-crds'])).stdout).toContain('watchincidents.watchpolicy.dev: kept');
+  });
+  await stamp('0.0.1');
+  await makeCrdStale();
+  expect((await cli(['hook', 'apply-crds'])).code).toBe(0);
+  expect((await get(INCIDENT_CRD)).spec.versions[0].schema.openAPIV3Schema.description).not.toBe('Stale.');
+});
