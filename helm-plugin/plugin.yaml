@@ -6,5 +6,7 @@ version: 0.1.0
 runtime: subprocess
 runtimeConfig:
   platformCommand:
-    - command: watchpolicy
+    - command: ${HELM_PLUGIN_DIR}/render.sh
+    - os: windows
+      command: watchpolicy
       args: [render]

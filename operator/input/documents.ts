@@ -4,6 +4,7 @@ import { EventParser } from './events.ts';
 import { INPUT_LIMITS, MIB } from './limits.ts';
 import { InputError } from './problem.ts';
 import { KUBERNETES_SCHEMA } from './schema.ts';
+import { syntaxError } from './syntax-error.ts';
 
 export interface InputDocument {
   file: string;
@@ -68,16 +69,6 @@ function parseValue(text: string, { parser, aliases, allowDuplicateKeys }: FileS
   return values[0] ?? null;
 }
 
-function syntaxError(error: unknown, file: string, line: number): unknown {
-  if (!(error instanceof YAMLException)) return error;
-  const message = error.reason.replace(/maxDepth \((\d+)\)/, 'the limit of $1 levels');
-  return new InputError({
-    file,
-    line: line + (error.mark?.line ?? 0),
-    message,
-  });
-}
-
 /** Every document, empty ones too: their texts, joined, are the input. Throws InputError. */
 export function parseStream(input: string, file: string, options: ParseOptions = {}): InputDocument[] {
   const state = newFileState(options);
@@ -99,7 +90,7 @@ export function parseStream(input: string, file: string, options: ParseOptions =
         value: parseValue(text, state),
       });
     } catch (error) {
-      throw syntaxError(error, file, line);
+      throw syntaxError(error, { file, line, text });
     }
     line += countLineBreaks(text);
   }
@@ -111,7 +102,7 @@ export function refuseDuplicateKeys({ text, file, line }: InputDocument): void {
   try {
     parseValue(text, newFileState({}));
   } catch (error) {
-    throw syntaxError(error, file, line);
+    throw syntaxError(error, { file, line, text });
   }
 }
 

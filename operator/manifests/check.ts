@@ -33,9 +33,13 @@ export function checkManifests(documents: InputDocument[], policies: PolicySet, 
 }
 
 function formatExpectation({ name, expected, found, met }: Expectation): string[] {
-  if (met) return [`  ${expected}`];
+  if (met) return [`  ${name}=${expected}`];
   const fault = ['missing', 'different'][found.length] ?? 'doubled';
-  return [`  ${name} is ${fault}`, `    expected: ${expected}`, `    found:    ${found.join(', ') || 'nothing'}`];
+  return [
+    `  ${name} is ${fault}`,
+    `    expected: ${name}=${expected}`,
+    `    found:    ${found.map((value) => `${name}=${value}`).join(', ') || 'nothing'}`,
+  ];
 }
 
 function formatResult({ policy, target, ok, problem, expectations, notes }: CheckResult): string[] {

@@ -6,7 +6,8 @@ import { recognise } from '../profiles/recognise.ts';
 import type { TuneResult } from '../tune/contract.ts';
 import { tune } from '../tune/tune.ts';
 import type { PolicySet } from './policies.ts';
-import { Workloads, placeOf, templateOf, type PlacedWorkload } from './workloads.ts';
+import { templateOf } from './template.ts';
+import { Workloads, placeOf, type PlacedWorkload } from './workloads.ts';
 
 interface Names {
   policy: string;

@@ -1,6 +1,6 @@
 import type { InputDocument } from '../input/documents.ts';
 import type { TunedMatch } from './match.ts';
-import { TEMPLATE_PATH } from './workloads.ts';
+import { TEMPLATE_PATH } from './template.ts';
 
 /** The manifests with each match tuned. A document that needs no change keeps every byte. */
 export async function renderManifests(documents: InputDocument[], matches: TunedMatch[]): Promise<string> {

@@ -27,8 +27,10 @@ assert_tuned() {
   assert_tuned
 }
 
-@test "Helm stops, and says why, when the policy matches no workload" {
+@test "Helm 4 stops, and the terminal shows why, when the policy matches no workload" {
   helm plugin install "$root/helm-plugin"
-  run helm template other "$chart" --post-renderer watchpolicy --post-renderer-args "--policy=$policy"
+  # `script` provides the terminal that the plugin reports to.
+  run script --quiet --return /dev/null --command \
+    "helm template other '$chart' --post-renderer watchpolicy --post-renderer-args '--policy=$policy'"
   [[ $status == 1 && $output == *"expected Deployment/widget-operator, found Deployment/other"* ]]
 }

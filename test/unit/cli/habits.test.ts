@@ -56,7 +56,7 @@ describe.concurrent('exit codes and messages', () => {
   test.for(['json', 'yaml'])('check -o %s exits 1 with data for scripts', async (format) => {
     const { code, stdout } = await runCli(['check', '-p', 'policy.yaml', '-o', format], files, deploymentWith());
     expect(code).toBe(1);
-    const expectations = [{ name: '--sync-period', expected: '--sync-period=1m', found: [], met: false }];
+    const expectations = [{ name: '--sync-period', expected: '1m', found: [], met: false }];
     expect(parseDocuments(stdout, '')[0]?.value).toMatchObject({ ok: false, results: [{ expectations }] });
   });
 

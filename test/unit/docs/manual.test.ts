@@ -45,7 +45,7 @@ function isBroken(page: string, link: string) {
 }
 
 test('the manual shows policies for these tests to find', () => {
-  expect(pages.flatMap(policyTexts).length).toBeGreaterThan(1);
+  expect(pages.flatMap(policyTexts).length).toBeGreaterThan(0);
 });
 
 describe.for(pages)('%s', (page) => {

@@ -35,6 +35,10 @@ test.for([
   ['a:\n\tb: 1\n', 'f:2: tab characters'],
   ['a: [1\nb: 2\nc: 3\n', 'f:2: a bracket or quote is still open'],
   ['a: "x\nb: 2\n', 'f:2: a bracket or quote is still open'],
+  ['```yaml\na: 1\n```\n', 'f:1: this is a Markdown code fence'],
+  ['a:\u00A01\nb: 2\n', 'f:1: this line has a no-break'],
+  ['a: 1\n<<<<<<< ours\nb: 2\n', 'f:2: this is a merge conflict marker'],
+  ['a: 1\nb: {{ .Values.b }}\n', 'f:2: this is a template'],
   ['a: *nowhere\n', 'f:1: unidentified alias'],
 ])('names the line of the fault in %j', ([text = '', message]) => {
   expect(() => values(text)).toThrow(message);
