@@ -30,6 +30,8 @@ export interface ListOptions {
   metadataOnly?: boolean;
   /** Objects in the first page. Later pages are sized by their bytes. */
   limit?: number;
+  /** For each page. */
+  timeoutMs?: number;
   signal?: AbortSignal;
 }
 

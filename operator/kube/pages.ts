@@ -36,16 +36,18 @@ export function nextLimit(objects: number, bytes: number): number {
 export async function* readPages<T extends KubeObject>(
   transport: Transport,
   resource: Resource,
-  { namespace, labelSelector, fieldSelector, metadataOnly, signal, limit = FIRST_PAGE_OBJECTS }: ListOptions,
+  options: ListOptions,
 ): AsyncGenerator<Page<T>> {
+  const { namespace, labelSelector, fieldSelector, metadataOnly, signal, timeoutMs = PAGE_TIMEOUT_MS } = options;
   const path = resourcePath(resource, { namespace });
   const headers = metadataOnly ? acceptMetadata('PartialObjectMetadataList') : {};
+  let limit = options.limit ?? FIRST_PAGE_OBJECTS;
   let token: string | undefined;
 
   /** Undefined if the page was too long. The bytes do not outlive this call. */
   async function readPage(): Promise<List<T> | undefined> {
     const query = { labelSelector, fieldSelector, limit, continue: token };
-    const call = { method: 'GET', path, query, headers, signal, timeoutMs: PAGE_TIMEOUT_MS };
+    const call = { method: 'GET', path, query, headers, signal, timeoutMs };
     const { bytes, whole } = await transport.send(call, (response) => readBody(response, MAX_OBJECT_BYTES));
     if (!whole && limit === 1) throw new Error(`${path} sent over ${MAX_OBJECT_BYTES} bytes for one object`);
     const list = whole ? (JSON.parse(bytes.toString()) as List<T>) : undefined;

@@ -1,8 +1,8 @@
-import pLimit from 'p-limit';
 import type { Logger } from 'pino';
 import { groupOf, type KindReference, type KubeObject } from '../api/objects.ts';
 import type { Clock } from '../runtime/contract.ts';
 import { Pulse } from '../runtime/pulse.ts';
+import { takeTurns } from '../runtime/turns.ts';
 import type { Cache, CacheOptions, Kube, Watches } from './contract.ts';
 import { kindKey } from './discovery.ts';
 import { DigestCache } from './watch/cache.ts';
@@ -12,6 +12,8 @@ import { KindWatch } from './watch/kind.ts';
 import type { Selectors } from './watch/lister.ts';
 
 const PAGES_AT_ONCE = 4;
+/** A page that takes longer is waiting on the server, and must not hold up the lists of other kinds. */
+const PAGE_TURN_MS = 2000;
 
 export interface WatchesOptions {
   kube: Kube;
@@ -42,7 +44,7 @@ class SharedWatches implements Watches {
     const timing = { ...WATCH_TIMING, ...options.timing };
     const pulse = new Pulse(clock, timing.freezeMs, () => this.#feeds().forEach((feed) => feed.thawed()));
     this.#options = options;
-    this.#context = { kube, clock, log, timing, pulse, pageTurn: pLimit(PAGES_AT_ONCE) };
+    this.#context = { kube, clock, log, timing, pulse, pageTurn: takeTurns(PAGES_AT_ONCE, PAGE_TURN_MS) };
   }
 
   cache<T extends KubeObject, D>(options: CacheOptions<T, D>): Cache<D> {

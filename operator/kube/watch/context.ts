@@ -11,13 +11,21 @@ export interface WatchTiming {
   lifeMs: number;
   /** How late that end, or the answer to a routine reconnect, may be. */
   graceMs: number;
+  /** The deadline of each request that ends a break. One sent into a partition delays recovery by this much. */
+  reconnectMs: number;
   /** A longer gap in our own running counts as blindness. */
   freezeMs: number;
   /** The longest wait between attempts. */
   retryCapMs: number;
 }
 
-export const WATCH_TIMING: WatchTiming = { lifeMs: 45_000, graceMs: 5000, freezeMs: 3000, retryCapMs: 10_000 };
+export const WATCH_TIMING: WatchTiming = {
+  lifeMs: 45_000,
+  graceMs: 5000,
+  reconnectMs: 10_000,
+  freezeMs: 3000,
+  retryCapMs: 10_000,
+};
 
 /** What all watches of a process share. */
 export interface WatchContext {

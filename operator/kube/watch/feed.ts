@@ -99,10 +99,12 @@ export class Feed {
 
   /** Learns the server's present version: where a new watch starts, and where the replay of a resumed one ends. */
   async #locate(signal: AbortSignal): Promise<void> {
+    const { kube, timing } = this.#context;
     const { resource, namespace, selectors } = this.scope;
     // RBAC may need the field selector. The label selector would only make the server search.
-    const options = { namespace, fieldSelector: selectors.fieldSelector, limit: 1, metadataOnly: true, signal };
-    for await (const { resourceVersion } of this.#context.kube.pages(resource, options)) {
+    const { fieldSelector } = selectors;
+    const options = { namespace, fieldSelector, timeoutMs: timing.reconnectMs, limit: 1, metadataOnly: true, signal };
+    for await (const { resourceVersion } of kube.pages(resource, options)) {
       // A server restored from a backup is behind us, and would never send what it now holds.
       if (this.#position !== undefined && isNewer(this.#position, resourceVersion)) this.#losePosition(STARTING);
       this.#position ??= resourceVersion;
@@ -121,7 +123,8 @@ export class Feed {
       headers: this.#withBody ? {} : acceptMetadata('PartialObjectMetadata'),
       signal,
       // While we claim to be live, any wait is blindness and has to show as a break.
-      ...(this.state.live && { timeoutMs: timing.graceMs, patient: false }),
+      timeoutMs: this.state.live ? timing.graceMs : timing.reconnectMs,
+      patient: !this.state.live,
     });
     const openedAt = clock.now();
     const reading = readEvents(body, {
