@@ -84,7 +84,7 @@ update: build ## Re-vendor upstream charts and reapply their patches; CHART=NAME
 lab: lab-ready ## Keep a cluster up; enter it with test/lab/lab exec
 	@test/lab/lab up
 
-bench: build frameworks-ready ## Measure speed and memory beside their baselines
+bench: build lab-ready frameworks-ready ## Measure speed and memory beside their baselines
 	$(IN_LAB) node test/bench/main.ts $(ONLY)
 
 soak: lab-ready ## Run the fault tests for SOAK_MINUTES (30)
@@ -111,8 +111,8 @@ $(LAB_IMAGE)/index.json: Dockerfile .dockerignore .tools/base/.pins $(wildcard t
 	@echo "Building the Dockerfile with buildah"
 	node test/lab/build-image.ts $(LAB_IMAGE)
 
-frameworks-ready: lab-ready
+frameworks-ready: tools
 	node test/frameworks/prepare.ts
 
-frameworks-in-lab: frameworks-ready
+frameworks-in-lab: lab-ready frameworks-ready
 	$(IN_LAB) vitest run --project frameworks $(ONLY)

@@ -11,6 +11,8 @@ export interface ApiOptions {
   body?: unknown;
   contentType?: string;
   headers?: Record<string, string>;
+  /** Gives the body as text even if it is JSON, as for a watch, which sends one document a line. */
+  raw?: boolean;
 }
 
 export class ApiError extends Error {
@@ -51,7 +53,7 @@ export async function api(method: string, url: string, options: ApiOptions = {})
       .end(options.body === undefined ? undefined : JSON.stringify(options.body));
   });
   const body = await text(response);
-  const result = body && response.headers['content-type']?.includes('json') ? JSON.parse(body) : body;
+  const result = body && !options.raw && response.headers['content-type']?.includes('json') ? JSON.parse(body) : body;
   const status = response.statusCode ?? 0;
   if (status >= 400) throw new ApiError(status, `${method} ${url}: ${status} ${result.message ?? body}`);
   return result;

@@ -59,7 +59,7 @@ export async function installOperator(options: InstallOptions): Promise<Operator
   const release = namespace;
   const installed = { image: await imageValues(), replicas: 1, managedNamespaces: namespaces, ...options.values };
 
-  async function deploy(verb: string, values: Values): Promise<any> {
+  async function deploy(verb: string, values: Values, ...flags: string[]): Promise<any> {
     try {
       const args = [
         verb,
@@ -72,7 +72,7 @@ export async function installOperator(options: InstallOptions): Promise<Operator
         '--values',
         '-',
       ];
-      await run(helm, args, { input: JSON.stringify({ ...installed, ...values }) });
+      await run(helm, [...args, ...flags], { input: JSON.stringify({ ...installed, ...values }) });
       const workloads = await list(ref('Deployment', namespace));
       const own = workloads.find(({ metadata }) => metadata.annotations?.['meta.helm.sh/release-name'] === release);
       return await rolledOut(own, { timeoutMs: 90_000 });
@@ -97,7 +97,7 @@ export async function installOperator(options: InstallOptions): Promise<Operator
 
   if (!options.crdsFromChart) await installCrds();
   onCleanup(() => uninstall('--no-hooks'));
-  const { metadata, spec } = await deploy('install', {});
+  const { metadata, spec } = await deploy('install', {}, `--skip-crds=${!options.crdsFromChart}`);
   const pods = (): Promise<any[]> => podsOf(namespace, metadata.name);
   const fromPods = async (read: (pod: any) => Promise<string>): Promise<string> =>
     (await Promise.all((await pods()).map(read))).join('');
