@@ -1,9 +1,9 @@
 // What a profile and a policy say about the ways to reach a controller.
 import satisfies from 'semver/functions/satisfies.js';
-import { groupOf } from '../api/objects.ts';
 import type { PolicySpec } from '../api/policy-schema.ts';
 import type { SettingStatus } from '../api/status-schema.ts';
 import type { Knob, KnobName } from '../profiles/contract.ts';
+import { kindFacts } from '../profiles/facts.ts';
 import { bareName } from './command-line.ts';
 import type { Controller } from './contract.ts';
 
@@ -56,11 +56,8 @@ export function withoutKnob(
 
 function nudgedKinds({ kinds }: PolicySpec, { profile }: Controller): string[] {
   const nudgeable = kinds.filter((rule) => {
-    const facts = profile.kinds?.find(
-      ({ apiVersion, kind }) => kind === rule.kind && groupOf(apiVersion) === groupOf(rule.apiVersion),
-    );
-    const nudge = facts?.nudge ?? profile.defaults?.nudge;
-    return rule.resyncPeriod !== undefined && nudge !== 'never' && (rule.nudge ?? nudge) !== undefined;
+    const { nudge } = kindFacts(profile, rule);
+    return rule.resyncPeriod !== undefined && nudge !== undefined && nudge !== 'never';
   });
   return nudgeable.map(({ kind }) => kind);
 }

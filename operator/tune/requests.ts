@@ -1,6 +1,7 @@
 import { formatDuration, millis } from '../api/duration.ts';
 import type { KindRule } from '../api/kind-schema.ts';
 import type { PolicySpec } from '../api/policy-schema.ts';
+import type { SettingStatus } from '../api/status-schema.ts';
 import type { KnobName } from '../profiles/contract.ts';
 import type { Request } from './contract.ts';
 
@@ -32,6 +33,21 @@ function sorted(values: Record<string, string> = {}): Request[] {
     .sort((a, b) => (a.setting < b.setting ? -1 : 1));
 }
 
-export function sameRequest(a: Request, b: Request): boolean {
-  return a.setting === b.setting && a.value === b.value;
+export function isAmong(request: Request, requests: Request[]): boolean {
+  return requests.some(({ setting, value }) => setting === request.setting && value === request.value);
+}
+
+export function without(requests: Request[], unwanted: Request[]): Request[] {
+  return requests.filter((request) => !isAmong(request, unwanted));
+}
+
+/** The settings that are met by something in the pod. */
+export function inPod(settings: SettingStatus[]): Request[] {
+  return settings
+    .filter(({ met }) => met === 'Flag' || met === 'Env' || met === 'Module')
+    .map(({ setting, value }) => ({ setting, value }));
+}
+
+export function describe(requests: Request[]): string {
+  return requests.map(({ setting, value }) => (isKnob(setting) ? `${setting} ${value}` : setting)).join(', ');
 }
