@@ -1,3 +1,4 @@
+import type { PodTemplate } from '../api/objects.ts';
 import type { PolicySpec } from '../api/policy-schema.ts';
 import type { SettingStatus } from '../api/status-schema.ts';
 import type { InputDocument } from '../input/documents.ts';
@@ -17,6 +18,8 @@ interface Names {
 
 interface Tuned {
   workload: PlacedWorkload;
+  /** Before tuning. */
+  template: PodTemplate;
   tuned: TuneResult;
   /** Settings that the policy asks for and that this controller does not have. */
   notes: string[];
@@ -41,7 +44,7 @@ function tuneWorkload(workload: PlacedWorkload, spec: PolicySpec, profiles: Prof
   const tuned = tune(template, spec, controller);
   const refusals = describe(tuned.settings, 'Refused');
   if (refusals.length > 0) return { problem: `${placeOf(workload)}: cannot set ${refusals.join(' ')}` };
-  return { workload, tuned, notes: describe(tuned.settings, 'Unsupported', 'Nudge') };
+  return { workload, template, tuned, notes: describe(tuned.settings, 'Unsupported', 'Nudge') };
 }
 
 /** Finds each policy's one target among the manifests, and tunes it as the operator would. */

@@ -1,4 +1,5 @@
 import type { InputDocument } from '../input/documents.ts';
+import { editsBetween } from './edits.ts';
 import type { TunedMatch } from './match.ts';
 import { TEMPLATE_PATH } from './template.ts';
 
@@ -9,11 +10,10 @@ export async function renderManifests(documents: InputDocument[], matches: Tuned
   for (const [document, group] of Map.groupBy(changed, ({ workload }) => workload.document)) {
     // The library that keeps comments is slow to load, and often nothing needs rewriting.
     const { rewrite } = await import('./rewrite.ts');
-    const replacements = group.map(({ workload, tuned }) => ({
-      path: [...workload.path, ...TEMPLATE_PATH],
-      value: tuned.template,
-    }));
-    texts.set(document, rewrite(document, replacements));
+    const edits = group.flatMap(({ workload, template, tuned }) => [
+      ...editsBetween(template, tuned.template, [...workload.path, ...TEMPLATE_PATH]),
+    ]);
+    texts.set(document, rewrite(document, edits));
   }
   return documents.map((document) => texts.get(document) ?? document.text).join('');
 }

@@ -31,10 +31,10 @@ const TunedParts = Type.Object({
   }),
 });
 
-/** The pod template of a workload. Throws InputError if it is malformed. */
+/** The pod template of a workload as the API server would store it. Throws InputError if it is malformed. */
 export function templateOf({ document, path, object }: PlacedObject): PodTemplate {
-  const template = valueAt(object, TEMPLATE_PATH);
-  const [fault] = checkSchema(TunedParts, withoutNulls(template));
+  const template = withoutNulls(valueAt(object, TEMPLATE_PATH));
+  const [fault] = checkSchema(TunedParts, template);
   if (fault) throw new InputError(problemAt(document, [...path, ...TEMPLATE_PATH, ...fault.path], fault.message));
   return template as PodTemplate;
 }

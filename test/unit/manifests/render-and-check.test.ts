@@ -55,6 +55,12 @@ describe('render', () => {
     expect(valueOf(await render(deploymentWith('--sync-period=1m', '--sync-period=10m')))).toEqual(valueOf(TUNED));
   });
 
+  test('fills in arguments that a chart rendered empty, and leaves other empty fields', async () => {
+    const withArgs = (args: string) =>
+      UNTUNED.replace(/args:[^]*/, `command: [/manager]\n        env:\n        args:${args}\n`);
+    expect(await render(withArgs(''))).toBe(withArgs('\n        - --sync-period=1m'));
+  });
+
   test('does not change a container that shares its arguments through an alias', async () => {
     const shared = `${UNTUNED.replace('args:', 'args: &shared')}      - {name: sidecar, args: *shared}\n`;
     const { containers, volumes } = valueOf(await render(shared)).spec.template.spec;
