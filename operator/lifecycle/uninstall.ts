@@ -1,11 +1,14 @@
 import { FINALIZER } from '../api/names.ts';
 import { objectKey, type KubeObject } from '../api/objects.ts';
+import { resumeAll } from '../churn/pause.ts';
 import type { Config } from '../config.ts';
+import { loadLedger } from '../enforce/ledger.ts';
 import type { Kube } from '../kube/contract.ts';
 import { hasCode, unlessMissing } from '../kube/errors.ts';
 import { DEPLOYMENTS, PODS, POLICIES, resourcePath } from '../kube/resources.ts';
 import { systemClock } from '../runtime/clock.ts';
 import { sleep } from '../runtime/sleep.ts';
+import { createLogger } from '../telemetry/log.ts';
 
 const RESTORE_WAIT_MS = 30_000;
 const STOP_WAIT_MS = 60_000;
@@ -57,6 +60,18 @@ async function removeFinalizer(kube: Kube, { metadata }: KubeObject): Promise<vo
   await unlessMissing(kube.patch(POLICIES, metadata, patch, { type: 'json' }));
 }
 
+async function liftPauses(kube: Kube, release: Release): Promise<void> {
+  const log = createLogger('warn');
+  const ledger = await loadLedger({ kube, config: release as Config, log });
+  try {
+    await resumeAll({ kube, ledger });
+  } catch (err) {
+    // A deleted namespace takes our Role with it, and no retry would bring that back.
+    if (!hasCode(err, 403)) throw err;
+    log.warn({ err }, 'could not lift a pause; it stays in the ledger');
+  }
+}
+
 /** Leaves nothing that only a running operator could undo: no finalizer and no pause. Tuning stays. */
 export async function prepareUninstall(kube: Kube, release: Release, report: (line: string) => void): Promise<void> {
   // A policy deleted just before the uninstall still has its target to restore.
@@ -70,4 +85,6 @@ export async function prepareUninstall(kube: Kube, release: Release, report: (li
     await removeFinalizer(kube, policy);
     report(`released ${objectKey(policy.metadata)}`);
   }
+  await liftPauses(kube, release);
+  report('lifted our pauses');
 }

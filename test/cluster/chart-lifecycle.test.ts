@@ -103,7 +103,8 @@ describe.concurrent.each(['helm3', 'helm'])('%s', (helm) => {
     await makeCrdStale();
     const mark = auditMark();
     await deploy('upgrade', { logLevel: 'debug' });
-    const hookWrites = (await auditSince(mark)).filter(
+    const hookWrites = await auditSince(
+      mark,
       ({ user, verb }) => user.username === `system:serviceaccount:${own}:watchpolicy-crds` && verb === 'patch',
     );
     expect(hookWrites.map(({ responseStatus }) => responseStatus.code)).toEqual([200, 200]);
