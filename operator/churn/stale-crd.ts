@@ -7,7 +7,7 @@ const MAX_FIELDS = 20;
 /** The API server's warning, as client libraries log it: plain, or quoted once or twice inside JSON. */
 const UNKNOWN_FIELD = /unknown field \\{0,3}"(status(?:\.[\w-]{1,63}|\[\d{1,6}\]){1,16})\\{0,3}"/g;
 
-interface Schema {
+export interface Schema {
   properties?: Record<string, Schema>;
   additionalProperties?: Schema | boolean;
   items?: Schema;
@@ -65,7 +65,7 @@ export function describeStaleCrd({ crd, prunedFields, apply }: StaleCrd): string
   );
 }
 
-function prunes(crd: Crd, { apiVersion }: KindReference, field: string): boolean {
+export function prunes(crd: Crd, { apiVersion }: KindReference, field: string): boolean {
   const served = crd.spec.versions.find(({ name }) => name === apiVersion.split('/').at(-1));
   const schema = served?.schema?.openAPIV3Schema;
   return schema !== undefined && !crd.spec.preserveUnknownFields && !keeps(schema, splitPath(field));
