@@ -5,6 +5,8 @@ import { didYouMean } from '../input/near-miss.ts';
 import { objectsIn, type PlacedObject } from './objects.ts';
 
 const NAMES_SHOWN = 8;
+/** Keeps the search for near misses from growing with policies times workloads. */
+const NAMES_COMPARED = 200;
 
 export interface PlacedWorkload extends PlacedObject {
   /** `Kind/name`. */
@@ -55,6 +57,6 @@ export class Workloads {
     if (elsewhere) return `expected ${name} in namespace ${namespace}, found it in ${elsewhere.namespace}`;
     const shown = this.#byName.keys().take(NAMES_SHOWN).toArray();
     const more = this.#byName.size > NAMES_SHOWN ? ` and ${this.#byName.size - NAMES_SHOWN} more` : '';
-    return `expected ${name}, found ${shown.join(', ') || 'no workload'}${more}${didYouMean(name, this.#byName.keys())}`;
+    return `expected ${name}, found ${shown.join(', ') || 'no workload'}${more}${didYouMean(name, this.#byName.keys().take(NAMES_COMPARED))}`;
   }
 }

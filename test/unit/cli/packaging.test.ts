@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
@@ -23,7 +23,10 @@ beforeAll(async () => {
 afterAll(() => rmSync(root, { recursive: true, force: true }), 60_000);
 
 /** The policy names no flag: only the bundled profile knows it. */
-async function expectWorkingInstall(bin: string, installed: string) {
+async function expectInstallWorks(source: string) {
+  const prefix = mkdtempSync(join(root, 'prefix-'));
+  await run('npm', ['install', '--global', `--prefix=${prefix}`, source], { cwd: root, env });
+  const bin = join(prefix, 'bin');
   const inRoot = { cwd: root };
   expect(await run(join(bin, 'watchpolicy'), ['--version'], inRoot)).toBe(`${manifest.version}\n`);
   expect(await run(join(bin, 'kubectl-watchpolicy'), ['--help'], inRoot)).toContain('Usage: kubectl watchpolicy');
@@ -37,24 +40,18 @@ async function expectWorkingInstall(bin: string, installed: string) {
   );
 
   for (const file of ['dist/assets', 'helm-plugin/plugin.yaml', 'test/bats/watchpolicy.bash']) {
-    expect(existsSync(join(installed, file)), file).toBe(true);
+    expect(existsSync(join(prefix, 'lib/node_modules/watchpolicy', file)), file).toBe(true);
   }
 }
 
 describe.concurrent('the CLI runs outside the checkout', { timeout: 300_000 }, () => {
   test('when installed from npm pack', async () => {
-    const prefix = join(root, 'global');
     symlinkSync(join(repoRoot, 'node_modules'), join(clone, 'node_modules'));
     const archive = await run('npm', ['pack', '--silent', `--pack-destination=${root}`], { cwd: clone, env });
-    await run('npm', ['install', '--global', `--prefix=${prefix}`, `./${archive.trim()}`], { cwd: root, env });
-    await expectWorkingInstall(join(prefix, 'bin'), join(prefix, 'lib/node_modules/watchpolicy'));
+    await expectInstallWorks(`./${archive.trim()}`);
   });
 
   test('when installed from a git URL', async () => {
-    const project = join(root, 'project');
-    mkdirSync(project);
-    await run('npm', ['init', '--yes'], { cwd: project, env });
-    await run('npm', ['install', '--save-dev', `git+file://${clone}`], { cwd: project, env });
-    await expectWorkingInstall(join(project, 'node_modules/.bin'), join(project, 'node_modules/watchpolicy'));
+    await expectInstallWorks(`git+file://${clone}`);
   });
 });
