@@ -1,4 +1,5 @@
 import { readdir } from 'node:fs/promises';
+import { basename } from 'node:path';
 import type { WatchPolicy } from '../operator/api/policy.ts';
 import { dataFile } from '../operator/data-files.ts';
 import { readDocuments } from '../operator/input/read.ts';
@@ -30,15 +31,11 @@ function code(words: string[] = []): string {
   return words.map((word) => `\`${word}\``).join(', ');
 }
 
-/** The ready policy of each profile, as a link. */
-async function policyLinks(): Promise<Map<string | undefined, string>> {
-  const links = new Map<string | undefined, string>();
-  for (const file of (await readdir(dataFile('policies'))).filter((name) => name.endsWith('.yaml'))) {
-    for (const { value } of await readDocuments(dataFile('policies', file))) {
-      links.set((value as WatchPolicy).spec.profile, `[${file}](../policies/${file})`);
-    }
-  }
-  return links;
+/** Every policy in policies/, with the name of its file. */
+export async function readyPolicies(): Promise<{ file: string; policy: WatchPolicy }[]> {
+  const files = (await readdir(dataFile('policies'))).filter((name) => name.endsWith('.yaml'));
+  const documents = await Promise.all(files.map((file) => readDocuments(dataFile('policies', file))));
+  return documents.flat().map(({ file, value }) => ({ file: basename(file), policy: value as WatchPolicy }));
 }
 
 function signs({ images = [], commands = [], envPrefixes = [] }: Profile): string {
@@ -67,7 +64,8 @@ export async function controllersReference(): Promise<string> {
   const profiles = loadProfiles()
     .all()
     .toSorted((a, b) => a.name.localeCompare(b.name));
-  const links = await policyLinks();
+  const ready = await readyPolicies();
+  const links = new Map(ready.map(({ file, policy }) => [policy.spec.profile, `[${file}](../policies/${file})`]));
   const overview = profiles.map((profile) => [
     profile.description,
     code([profile.name]),

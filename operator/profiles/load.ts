@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { withoutNulls } from '../api/validate.ts';
 import { dataFile } from '../data-files.ts';
 import { parseDocuments, type InputDocument } from '../input/documents.ts';
 import { problemAt } from '../input/locate.ts';
@@ -25,9 +26,9 @@ function bundledProfiles(): Profile[] {
 }
 
 function checked(document: InputDocument, earlier: Profile[]): Profile {
-  const problems = checkProfile(document.value).map(({ path, message }) => problemAt(document, path, message));
+  const profile = withoutNulls(document.value) as Profile;
+  const problems = checkProfile(profile).map(({ path, message }) => problemAt(document, path, message));
   if (problems.length > 0) throw new InputError(...problems);
-  const profile = document.value as Profile;
   if (earlier.some(({ name }) => name === profile.name)) {
     throw new InputError(problemAt(document, ['name'], `an earlier file already defines ${profile.name}`));
   }

@@ -4,6 +4,7 @@ import { KNOB_FORMATS, LeaseReference, MetricsEndpoint } from '../api/policy-sch
 import {
   choice,
   dnsLabel,
+  duration,
   expression,
   fieldPath,
   kindReference,
@@ -125,10 +126,18 @@ export const Profile = record('Facts about one controller or framework.', {
         ...kindReference,
         versions,
         fields: list('The fields.', fieldPath('One path.'), 16, { minItems: 1 }),
-        apply: text('Which CRD to apply.', 512),
+        apply: text('The command that applies the right CRD.', 512),
       }),
       16,
     ),
+  ),
+  advice: optional(
+    record('What is safe for this controller. `doctor` and `suggest` use it; the operator obeys only the policy.', {
+      reconcile: optional(duration('Longest that a healthy one may take to answer a change.')),
+      watch: optional(duration('The watch timeout to suggest.')),
+      resyncPeriod: optional(duration('The resync period to suggest.')),
+      neverRestart: optional(text('Why a restart does more harm than good.', 512)),
+    }),
   ),
   knownIssues: optional(
     list('Versions with a known fault.', record('One fault.', { versions, summary: sentence, fix: sentence }), 16),

@@ -19,7 +19,8 @@ function namespacesOf(scope: Scope, read: Read, own: string): ControllerScope['n
   if (names.length > 0) return names.every((name) => NAMESPACE.test(name)) ? [...new Set(names)] : undefined;
 
   const toggle = everywhere.values.at(-1);
-  if (toggle !== undefined) return /^(t|true|1)$/i.test(toggle) ? 'all' : [own];
+  // The word after a bare switch reads as its value, so only a plain no counts as one.
+  if (toggle !== undefined) return /^(f|false|0)$/i.test(toggle) ? [own] : 'all';
   return scope.whenUnset === 'own' ? [own] : scope.whenUnset;
 }
 

@@ -10,3 +10,4 @@ knobs:
   resyncPeriod: [{ flag: --reconcile-period }]
 scope:
   namespaces: { env: WATCH_NAMESPACE }
+advice: { reconcile: 1h }

@@ -24,3 +24,4 @@ workInFlight:
       has(object.status) && has(object.status.operationState) &&
       object.status.operationState.phase in ['Running', 'Terminating']
     why: A restart interrupts the sync that is running.
+advice: { reconcile: 30m }

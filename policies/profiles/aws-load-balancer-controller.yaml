@@ -12,3 +12,6 @@ lease: { name: aws-load-balancer-controller-leader }
 metrics: { port: 8080 }
 kinds:
   - { apiVersion: elbv2.k8s.aws/v1beta1, kind: TargetGroupBinding, plural: targetgroupbindings }
+advice:
+  reconcile: 30m
+  neverRestart: While it backs off from a failing AWS call, it looks stalled.

@@ -15,3 +15,4 @@ kinds:
   - { apiVersion: cert-manager.io/v1, kind: Certificate, plural: certificates }
   - { apiVersion: cert-manager.io/v1, kind: Issuer, plural: issuers }
   - { apiVersion: cert-manager.io/v1, kind: ClusterIssuer, plural: clusterissuers }
+advice: { reconcile: 15m }

@@ -20,3 +20,4 @@ defaults:
     object.status.conditions.exists(c, c.type == 'Paused' && c.status == 'True')
 kinds:
   - { apiVersion: bootstrap.cluster.x-k8s.io/v1beta2, kind: KubeadmConfig, plural: kubeadmconfigs }
+advice: { reconcile: 10m }

@@ -20,3 +20,4 @@ defaults:
     object.status.conditions.exists(c, c.type == 'Paused' && c.status == 'True')
 kinds:
   - { apiVersion: controlplane.cluster.x-k8s.io/v1beta2, kind: KubeadmControlPlane, plural: kubeadmcontrolplanes }
+advice: { reconcile: 15m }

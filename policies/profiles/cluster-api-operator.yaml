@@ -31,3 +31,7 @@ knownIssues:
   - versions: '>=0.19.0 <0.27.0'
     summary: After a restart it misses Deployments that already run, so providers stay Ready=False for two resync periods.
     fix: Upgrade to 0.27.0 or later, or run it with --sync-period=1m.
+advice:
+  reconcile: 10m
+  resyncPeriod: 1m
+  neverRestart: Each restart makes providers wait two resync periods again.

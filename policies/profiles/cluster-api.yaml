@@ -26,3 +26,4 @@ kinds:
   - { apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineDeployment, plural: machinedeployments }
   - { apiVersion: cluster.x-k8s.io/v1beta2, kind: MachinePool, plural: machinepools }
   - { apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineHealthCheck, plural: machinehealthchecks }
+advice: { reconcile: 10m }

@@ -16,3 +16,4 @@ kinds:
   - { apiVersion: pkg.crossplane.io/v1, kind: Configuration, plural: configurations }
   - { apiVersion: pkg.crossplane.io/v1, kind: Function, plural: functions }
   - { apiVersion: apiextensions.crossplane.io/v1, kind: CompositeResourceDefinition, plural: compositeresourcedefinitions }
+advice: { reconcile: 15m }

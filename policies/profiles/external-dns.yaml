@@ -12,3 +12,4 @@ scope:
 metrics: { port: 7979 }
 kinds:
   - { apiVersion: externaldns.k8s.io/v1alpha1, kind: DNSEndpoint, plural: dnsendpoints }
+advice: { reconcile: 30m }

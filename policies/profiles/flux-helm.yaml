@@ -30,3 +30,4 @@ knownIssues:
   - versions: '<0.37.0'
     summary: A restart during an upgrade leaves the Helm release locked.
     fix: Upgrade to Flux 2.2 or later.
+advice: { reconcile: 2h }

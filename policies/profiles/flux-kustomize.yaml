@@ -18,3 +18,4 @@ defaults:
   nudge: { annotation: reconcile.fluxcd.io/requestedAt }
 kinds:
   - { apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, plural: kustomizations }
+advice: { reconcile: 30m }

@@ -26,3 +26,4 @@ kinds:
     plural: helmrepositories
     # An OCI repository is static, and its status stays empty.
     ignoreWhen: has(object.spec.type) && object.spec.type == 'oci'
+advice: { reconcile: 15m }

@@ -9,3 +9,4 @@ knobs:
   resyncPeriod: [{ flag: --reconcile-period }]
 scope:
   namespaces: { env: WATCH_NAMESPACE }
+advice: { reconcile: 30m }

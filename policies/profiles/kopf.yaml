@@ -17,3 +17,4 @@ defaults:
     finalizer: kopf.zalando.org/KopfFinalizerMarker
   # A foreign annotation counts as a change and runs the operator's update handlers.
   nudge: never
+advice: { watch: 3m }

@@ -12,3 +12,4 @@ kinds:
   - { apiVersion: monitoring.coreos.com/v1, kind: Prometheus, plural: prometheuses }
   - { apiVersion: monitoring.coreos.com/v1, kind: Alertmanager, plural: alertmanagers }
   - { apiVersion: monitoring.coreos.com/v1, kind: ThanosRuler, plural: thanosrulers }
+advice: { reconcile: 15m }

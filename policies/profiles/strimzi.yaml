@@ -24,4 +24,5 @@ crdNeeds:
     kind: Kafka
     versions: '>=0.43.0 <0.48.0'
     fields: [status.registeredNodeIds]
-    apply: install/cluster-operator/040-Crd-kafka.yaml from the Strimzi release that is running
+    apply: kubectl apply --server-side --force-conflicts -f strimzi-VERSION/install/cluster-operator/040-Crd-kafka.yaml
+advice: { reconcile: 12h }

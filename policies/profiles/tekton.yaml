@@ -20,3 +20,4 @@ defaults:
 kinds:
   - { apiVersion: tekton.dev/v1, kind: PipelineRun, plural: pipelineruns }
   - { apiVersion: tekton.dev/v1, kind: TaskRun, plural: taskruns }
+advice: { reconcile: 15m }

@@ -19,3 +19,6 @@ workInFlight:
     kind: Restore
     when: has(object.status) && has(object.status.phase) && object.status.phase == 'InProgress'
     why: Velero marks every running restore as failed when it starts.
+advice:
+  reconcile: 15m
+  neverRestart: A restart fails every running backup and restore.
