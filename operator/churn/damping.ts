@@ -1,9 +1,7 @@
 import type { DampRoute, Reachability, WebhookRoutes } from '../admission/contract.ts';
-import { patchAt } from '../api/field-path.ts';
 import { NUDGE_ANNOTATION } from '../api/names.ts';
-import { splitKey } from '../api/objects.ts';
 import type { PolicyContext, Services, WatchedKind } from '../controller/contract.ts';
-import { errorMessage } from '../kube/errors.ts';
+import { nudge } from '../enforce/nudge.ts';
 import { listPaths } from './describe.ts';
 import { isLeaking, type HotObject, type HotObjects } from './hot-objects.ts';
 import { cannot, exampleOf, heldBack, VERIFYING, type Outcome } from './remedy.ts';
@@ -116,17 +114,10 @@ export class Damping {
     this.#nudgeAt = undefined;
     const { facts, resource } = this.#kind;
     const [key] = this.#hot.in('OnTrial')[0] ?? [];
-    if (key === undefined || context.readOnly || facts.nudge === 'never') return;
-    const name = splitKey(key);
-    if (!(await context.targetMay('patch', resource, name.namespace))) return;
-
-    const { kube, clock, log } = this.#services;
-    const keys = ['metadata', 'annotations', facts.nudge?.annotation ?? NUDGE_ANNOTATION];
-    // Its trial begins now.
+    if (key === undefined || facts.nudge === 'never') return;
+    // Its trial begins now. If it may not be nudged, a loop that has fallen asleep is found again when it wakes.
     this.#hot.release(key, now);
-    await kube
-      .patch(resource, name, patchAt(keys, new Date(clock.wall()).toISOString()))
-      .catch((error: unknown) => log.warn({ object: key, fault: errorMessage(error) }, 'cannot nudge after damping'));
+    await nudge(this.#services, context, resource, key, facts.nudge?.annotation ?? NUDGE_ANNOTATION);
   }
 
   #whyNot({ readOnly }: PolicyContext): Outcome {

@@ -33,7 +33,7 @@ export function createChurnDuty(services: Services, webhook: WebhookRoutes, wake
     );
     await resume(services, target.key, strays);
     const budgeted = policy.spec.kinds.filter((rule) => rule.churnBudget);
-    await abandonIncidents(policy, budgeted, 'The kind no longer has a churnBudget.');
+    await abandonIncidents(policy, budgeted);
     const unwatched = budgeted.filter((rule) => !context.kinds.some((kind) => sameKind(kind.rule, rule)));
     return combine(reports, budgeted, unwatched);
   }
@@ -62,23 +62,18 @@ export function createChurnDuty(services: Services, webhook: WebhookRoutes, wake
     return webhook.dampedObjects(context.policy, kind.resource);
   }
 
-  async function abandonIncidents(policy: WatchPolicy, except: KindReference[], why: string): Promise<void> {
+  async function abandonIncidents(policy: WatchPolicy, except: KindReference[]): Promise<void> {
     for (const key of services.incidents.open(policy)) {
       const { subject } = key;
       if (key.class !== 'HotLoop' || (subject && except.some((kind) => sameKind(kind, subject)))) continue;
-      await services.incidents.close(policy, key, 'Abandoned', why);
+      await services.incidents.close(policy, key, 'Abandoned', 'The kind no longer has a churnBudget.');
     }
   }
 
-  async function release(policy: WatchPolicy, target: TargetKey, why: 'Removed' | 'Suspended'): Promise<void> {
+  async function release(policy: WatchPolicy, target: TargetKey): Promise<void> {
     close();
     await resume(services, target, pausesOf(services, target));
     await webhook.damp(policy, []);
-    await abandonIncidents(
-      policy,
-      [],
-      why === 'Removed' ? 'The policy no longer applies.' : 'The policy is not in force.',
-    );
   }
 
   function close(): void {

@@ -1,3 +1,4 @@
+import type { Sample } from '../detect/queues.ts';
 import type { Budget } from './budget.ts';
 
 const RECONCILE_COUNTER = /_(reconcile|reconciliations|reconciliations_started)_total$/;
@@ -6,12 +7,6 @@ const KIND_LABELS = ['controller', 'controller_name', 'kind', 'resource_kind'];
 const WINDOWS_TO_CONFIRM = 3;
 /** With more writes than this per reconcile, the loop is not idle, and counting writes will find it. */
 const MAX_WRITES_PER_RECONCILE = 0.1;
-
-export interface Sample {
-  name: string;
-  labels: Record<string, string>;
-  value: number;
-}
 
 /** Totals at one moment. */
 export interface Reading {

@@ -1,7 +1,7 @@
 import { millis } from '../api/duration.ts';
 import type { ChurnBudget } from '../api/kind-schema.ts';
 import type { PolicyContext, Services } from '../controller/contract.ts';
-import { scrapeTarget } from '../observe/target-metrics.ts';
+import { metricsEndpoint, scrapeTarget } from '../observe/target-metrics.ts';
 import { budgetOf } from './budget.ts';
 import { IdleLoopDetector, reconcileTotal } from './idle-loop.ts';
 import type { KindWatch } from './kind-watch.ts';
@@ -9,8 +9,8 @@ import type { KindWatch } from './kind-watch.ts';
 const SHORTEST_WINDOW_MS = 3000;
 const LONGEST_WINDOW_MS = 60_000;
 
-export function hasMetrics({ policy, target }: PolicyContext): boolean {
-  return (policy.spec.target.metrics ?? target.profile.metrics) !== undefined;
+export function hasMetrics(context: PolicyContext): boolean {
+  return metricsEndpoint(context) !== undefined;
 }
 
 /** Reads the target's reconcile counter once in each period of the budget. */

@@ -42,6 +42,7 @@ export class KindGuard {
   #inquiry: CrdInquiry | undefined;
   #route: DampRoute | undefined;
   #finding: Finding | undefined;
+  #lastAction: Outcome['action'];
 
   constructor(services: Services, context: PolicyContext, options: GuardOptions) {
     const { kind, churnBudget, held, wake } = options;
@@ -94,14 +95,14 @@ export class KindGuard {
 
     const state = this.#watch.state();
     if (!state.live) {
-      const message = `Writes to ${kind} cannot be counted: ${state.message}`;
+      const message = `Writes to ${kind} cannot be counted while its watch is down; the Ready condition says why.`;
       return { condition: { status: 'Unknown', reason: state.fault, message } };
     }
     if (open && this.#services.clock.now() < (this.#recheckUntil ?? 0)) {
       const message = `Checking whether ${kind} still loops.`;
       return { condition: { status: 'False', reason: 'Verifying', message } };
     }
-    this.#finding = this.#recheckUntil = undefined;
+    this.#finding = this.#lastAction = this.#recheckUntil = undefined;
     if (open) {
       await this.#services.incidents.close(
         context.policy,
@@ -149,6 +150,9 @@ export class KindGuard {
   /** Without a finding, the incident keeps the one that it has. */
   async #report(context: PolicyContext, finding: Finding | undefined, outcome: Outcome): Promise<DutyReport> {
     const { reason, action, nextAction } = outcome;
+    if (action !== this.#lastAction && (action === 'Damp' || action === 'Pause'))
+      this.#services.metrics.actionTaken(context.policy, action);
+    this.#lastAction = action;
     if (finding) this.#recheckUntil = undefined;
     this.#finding = finding ?? this.#finding;
     const { what = `${this.#options.kind.rule.kind} went over its churnBudget; see the HotLoop incident.`, advice } =

@@ -2,9 +2,12 @@ import { splitKey, type KubeObject } from '../api/objects.ts';
 import { targetId, targetOf, type TargetKey } from '../api/policy.ts';
 import type { Services } from '../controller/contract.ts';
 import type { Resource } from '../kube/contract.ts';
+import { errorMessage } from '../kube/errors.ts';
 import { markPatch, unmarkPatch, type Marking } from './pause-marker.ts';
 
 const SECTION = 'pauses';
+const ORPHAN_RETRIES = 60;
+const ORPHAN_RETRY_MS = 30_000;
 
 type Writer = Pick<Services, 'kube' | 'ledger'>;
 
@@ -50,10 +53,15 @@ export async function resumeAll(writer: Writer): Promise<void> {
   await resumeWhere(writer, () => true);
 }
 
-/** Lifts the pauses of policies that went away while no leader was there to see it. */
-export async function resumeOrphans(services: Services): Promise<void> {
+/** Lifts the pauses of policies that went away while no leader was there to see it. A failure must not stop the leader. */
+export async function resumeOrphans(services: Services, retries = ORPHAN_RETRIES): Promise<void> {
   const watched = new Set(services.policies.values().map((policy) => targetId(targetOf(policy))));
-  await resumeWhere(services, (target) => !watched.has(targetId(target)));
+  try {
+    await resumeWhere(services, (target) => !watched.has(targetId(target)));
+  } catch (error) {
+    services.log.warn({ fault: errorMessage(error) }, 'cannot lift the pauses of a policy that is gone');
+    if (retries > 0) setTimeout(() => void resumeOrphans(services, retries - 1), ORPHAN_RETRY_MS).unref();
+  }
 }
 
 async function resumeWhere(writer: Writer, isWanted: (target: TargetKey) => boolean): Promise<void> {
