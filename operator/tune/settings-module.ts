@@ -64,11 +64,20 @@ function appendArgument(container: Container): Applied {
 function extendPath(container: Container): Applied {
   const detail = `${FOLDER}/${FILES[1]} on ${SEARCH_PATH}`;
   const entry = entryOf(container, SEARCH_PATH);
-  if (entry?.value?.split(':')[0] === FOLDER) return step(SEARCH_PATH, FOLDER, detail, undefined);
+  if (isOnPath(container)) return step(SEARCH_PATH, FOLDER, detail, undefined);
   // A reference that envFrom does not fill stays as text, which Python skips as a missing folder.
   const imported = variablesOf(container).imported(SEARCH_PATH) ? `$(${SEARCH_PATH})` : undefined;
   const path = [FOLDER, entry ? entry.value : imported].filter(Boolean).join(':');
   return step(SEARCH_PATH, FOLDER, detail, writeVariable(container, SEARCH_PATH, path));
+}
+
+/** The value for a variable that the policy sets, which must not take the module off Python's path. */
+export function keepingModule(container: Container, name: string, value: string): string {
+  return name === SEARCH_PATH && isOnPath(container) ? `${FOLDER}:${value}` : value;
+}
+
+function isOnPath(container: Container): boolean {
+  return entryOf(container, SEARCH_PATH)?.value?.split(':')[0] === FOLDER;
 }
 
 function mount(template: PodTemplate, container: Container): Applied {

@@ -5,12 +5,13 @@ import type { PolicySpec } from '../api/policy-schema.ts';
 import type { SettingStatus } from '../api/status-schema.ts';
 import type { Knob, KnobName } from '../profiles/contract.ts';
 import { commandLineOf, findFlag, scriptMentions } from './command-line.ts';
-import type { Controller, Outcome, Request, TuneResult } from './contract.ts';
+import type { Controller, Expectation, Outcome, Request, TuneResult } from './contract.ts';
 import { setVariable } from './env.ts';
 import { setFlag } from './flags.ts';
 import { knobFor, slotOf, twinOf, whyIgnored, withoutKnob } from './knobs.ts';
+import type { Edit } from './record.ts';
 import { isKnob, requestsOf } from './requests.ts';
-import { MODULE_VARIABLES, setThroughModule } from './settings-module.ts';
+import { keepingModule, MODULE_VARIABLES, setThroughModule } from './settings-module.ts';
 import { formatKnob } from './values.ts';
 
 interface Draft {
@@ -19,7 +20,10 @@ interface Draft {
   controller: Controller;
   /** The setting that has taken each flag or variable. */
   claims: Map<string, string>;
+  edits: Edit[];
 }
+
+type Round = Pick<TuneResult, 'changed' | 'settings' | 'expectations'>;
 
 type Attempt = { way: SettingStatus['met']; outcome: Outcome };
 
@@ -31,28 +35,51 @@ export function tune(
   requests: Request[] = requestsOf(spec),
 ): TuneResult {
   const copy = structuredClone(template);
-  const { name } = controller.container;
-  const container = containerOf(copy, name);
-  if (!container) throw new Error(`the pod template has no container named ${name}`);
-  const draft: Draft = { template: copy, container, controller, claims: new Map() };
-  const result: TuneResult = { template, changed: false, settings: [], expectations: [], edits: [] };
+  const container = containerOf(copy, controller.container.name);
+  if (!container) throw new Error(`the pod template has no container named ${controller.container.name}`);
+  const edits: Edit[] = [];
+  const round = (): Round =>
+    applyAll({ template: copy, container, controller, claims: new Map(), edits }, spec, requests);
 
+  // One setting may change a variable through which an earlier one was met. The next round then sets that one outright.
+  const first = round();
+  let last = first;
+  for (let left = requests.length; last.changed && left > 0; left--) last = round();
+  return { ...first, template: first.changed ? copy : template, settings: last.settings, edits };
+}
+
+function applyAll(draft: Draft, spec: PolicySpec, requests: Request[]): Round {
+  const round: Round = { changed: false, settings: [], expectations: [] };
   for (const request of requests) {
     const { way, outcome } = attempt(draft, spec, request);
     if ('refused' in outcome) {
-      result.settings.push({ ...request, met: 'Refused', detail: outcome.refused });
+      round.settings.push({ ...request, met: 'Refused', detail: outcome.refused });
       continue;
     }
-    result.settings.push({ ...request, met: way, detail: outcome.detail });
-    const known = new Set(result.expectations.map((expectation) => expectation.name));
-    result.expectations.push(...outcome.expectations.filter((expectation) => !known.has(expectation.name)));
-    result.edits.push(...outcome.changes.map((change) => ({ setting: request.setting, container: name, change })));
+    round.settings.push({ ...request, met: way, detail: outcome.detail });
+    round.changed ||= outcome.changes.length > 0;
+    for (const expectation of outcome.expectations) addExpectation(round.expectations, expectation);
+    for (const change of outcome.changes) {
+      addEdit(draft.edits, { setting: request.setting, container: draft.container.name, change });
+    }
   }
-  return result.edits.length > 0 ? { ...result, template: copy, changed: true } : result;
+  return round;
 }
 
 export function containerOf({ spec }: PodTemplate, name: string): Container | undefined {
   return spec.containers.find((container) => container.name === name);
+}
+
+/** Two settings may share the module, which the first of them puts in place. */
+function addExpectation(known: Expectation[], next: Expectation): void {
+  if (!known.some(({ name, expected }) => name === next.name && expected === next.expected)) known.push(next);
+}
+
+/** A variable that is written twice gets one edit, from its original to its final value. */
+function addEdit(edits: Edit[], next: Edit): void {
+  const earlier = edits.find(({ change }) => change.type === 'env' && change.name === next.change.name);
+  if (earlier?.change.type !== 'env' || next.change.type !== 'env') edits.push(next);
+  else earlier.change.value = next.change.value;
 }
 
 function attempt(draft: Draft, spec: PolicySpec, { setting, value }: Request): Attempt {
@@ -90,7 +117,7 @@ function assign(draft: Draft, setting: string, name: string, value: string): Att
   const twin = twinOf(name, draft.controller);
   if (twin && passesFlag(draft.container, twin)) return refusal(`The flag ${twin} outranks ${name}. Set that instead.`);
   if (twin) draft.claims.set(slotOf(twin), setting);
-  return { way: 'Env', outcome: setVariable(draft.container, name, value) };
+  return { way: 'Env', outcome: setVariable(draft.container, name, keepingModule(draft.container, name, value)) };
 }
 
 function passesFlag(container: Container, flag: string): boolean {

@@ -80,9 +80,7 @@ export function loadState(ledger: Ledger, key: TargetKey, policy: WatchPolicy, w
 
 export async function saveState(ledger: Ledger, key: TargetKey, state: TuningState | undefined): Promise<void> {
   const worthKeeping = state?.patch ?? state?.revert ?? state?.trial;
-  // As it will be read back: without the keys whose value is undefined.
-  const value: unknown = worthKeeping && JSON.parse(JSON.stringify(state));
-  await ledger.update(key, SECTION, () => value);
+  await ledger.update(key, SECTION, () => (worthKeeping ? state : undefined));
 }
 
 export function failuresOf({ failed }: TuningState, policy: WatchPolicy, image = ''): Failure[] {
