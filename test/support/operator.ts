@@ -7,6 +7,7 @@ import { createNamespace } from './namespaces.ts';
 import { list, ref, type Ref } from './objects.ts';
 import { installCrds } from './policies.ts';
 import { repoRoot, run } from './process.ts';
+import { eventually } from './wait.ts';
 import { logsOf, podsOf, rolledOut } from './workloads.ts';
 
 export type Values = Record<string, any>;
@@ -52,6 +53,21 @@ async function scrape(pod: any): Promise<string> {
   return response.text();
 }
 
+/** Gives up at once on a crash loop, which no wait would cure. */
+async function rolledOutUnlessCrashing(workload: any): Promise<any> {
+  const isCrashing = async (): Promise<boolean> => {
+    const pods = await podsOf(workload.metadata.namespace, workload.metadata.name);
+    const containers = pods.flatMap((pod) => pod.status.containerStatuses ?? []);
+    return containers.some(
+      ({ restartCount, state }) => restartCount > 0 && state.waiting?.reason === 'CrashLoopBackOff',
+    );
+  };
+  const rolledOutNow = (): Promise<any> => rolledOut(workload, { timeoutMs: 0 });
+  const live = await eventually(async () => ((await isCrashing()) ? undefined : rolledOutNow()), { timeoutMs: 90_000 });
+  assert(live, 'The operator is in a crash loop');
+  return live;
+}
+
 /** Installs chart/ as a release of its own, and waits until its pods are ready. */
 export async function installOperator(options: InstallOptions): Promise<Operator> {
   const { namespaces, helm = 'helm' } = options;
@@ -75,7 +91,7 @@ export async function installOperator(options: InstallOptions): Promise<Operator
       await run(helm, [...args, ...flags], { input: JSON.stringify({ ...installed, ...values }) });
       const workloads = await list(ref('Deployment', namespace));
       const own = workloads.find(({ metadata }) => metadata.annotations?.['meta.helm.sh/release-name'] === release);
-      return await rolledOut(own, { timeoutMs: 90_000 });
+      return await rolledOutUnlessCrashing(own);
     } catch (cause) {
       throw new Error(`${String(cause)}\n${await describeNamespace(namespace)}`, { cause });
     }

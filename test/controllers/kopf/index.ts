@@ -105,7 +105,7 @@ export async function deployKopf({ namespace, idleSeconds, extraHandlers }: Kopf
       `--liveness=http://0.0.0.0:${livenessPort}/healthz`,
       ...handlers,
     ],
-    readinessProbe: { ...probe, periodSeconds: 1 },
+    readinessProbe: { tcpSocket: { port: livenessPort }, periodSeconds: 1, timeoutSeconds: 10 },
     livenessProbe: { ...probe, initialDelaySeconds: 30 },
   };
   // kopf always calls the API server by this name, and the lab has no DNS.
