@@ -30,6 +30,7 @@ export function createTuningDuty(services: Services, webhook: WebhookRoutes, wak
   let budgetCache: Cache<Budget> | undefined;
   let live: Workload | undefined;
   let isOutdated = false;
+  let kinds: PolicyContext['kinds'] = [];
   let lastWarning: string | undefined;
 
   /** The watch drops managedFields and may be behind our own patch, so a target that we tune is read once a change. */
@@ -83,6 +84,7 @@ export function createTuningDuty(services: Services, webhook: WebhookRoutes, wak
 
   return {
     async reconcile(context) {
+      kinds = context.kinds;
       try {
         return await run(startPass(services, context, wake, await currentWorkload(context)));
       } catch (error) {
@@ -94,7 +96,7 @@ export function createTuningDuty(services: Services, webhook: WebhookRoutes, wak
       if (why === 'Suspended') return;
       live = undefined;
       await webhook.admitPods(policy, undefined);
-      await removeTuning(services, policy, target);
+      await removeTuning({ services, policy, key: target, kinds });
     },
     close: () => budgetCache?.close(),
   };
