@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { register as doctor } from './doctor.ts';
 import { withExamples } from './flags.ts';
 import { register as hooks } from './hooks.ts';
 import { register as offline } from './offline.ts';
@@ -9,7 +10,7 @@ import { register as vendor } from './vendor.ts';
 
 // These modules only declare flags. Each loads its implementation when it runs, so that the
 // offline commands never load the Kubernetes client.
-const COMMANDS = [status, offline, vendor, rbac, hooks];
+const COMMANDS = [doctor, status, offline, vendor, rbac, hooks];
 
 const EXIT_CODES = `
 Exit codes:
