@@ -1,3 +1,4 @@
+import { millis } from './duration.ts';
 import type { IncidentSpec, IncidentStatus } from './incident-schema.ts';
 import type { KubeObject, ObjectMeta, WorkloadKind } from './objects.ts';
 import type { PolicySpec } from './policy-schema.ts';
@@ -22,6 +23,14 @@ export interface TargetKey {
 
 export function targetOf({ metadata, spec }: WatchPolicy): TargetKey {
   return { namespace: metadata.namespace, kind: spec.target.kind ?? 'Deployment', name: spec.target.name };
+}
+
+export const DEFAULT_GRACE_MS = 2 * 60_000;
+
+/** The start-up grace of the whole process: the longest `timeouts.list`. */
+export function startupGraceMs({ kinds }: PolicySpec): number {
+  const given = kinds.flatMap(({ timeouts }) => millis(timeouts?.list) ?? []);
+  return given.length > 0 ? Math.max(...given) : DEFAULT_GRACE_MS;
 }
 
 export function targetId({ namespace, kind, name }: TargetKey): string {

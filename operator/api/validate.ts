@@ -73,6 +73,13 @@ function explain(error: ErrorObject): PolicyProblem {
   if (schema?.pattern === DURATION_PATTERN && error.keyword !== 'rule') {
     return { path, message: `${JSON.stringify(error.data)} is not a duration such as 90s or 1h30m (units: s, m, h)` };
   }
+  if (error.keyword === 'pattern' && schema?.pattern?.startsWith('^[a-z0-9](')) {
+    const dots = schema.pattern.includes('.') ? ', dots' : '';
+    return {
+      path,
+      message: `may hold only lower-case letters, digits${dots} and dashes, with a letter or digit at each end`,
+    };
+  }
   if (error.keyword === 'type' && params.type === 'string' && typeof error.data !== 'object') {
     return { path, message: 'must be text: put the value in quotes' };
   }

@@ -5,7 +5,8 @@ import type { Container, KindReference, KubeObject, Pod, Workload } from '../api
 import type { TargetKey, WatchPolicy } from '../api/policy.ts';
 import type { Condition, NextAction, PolicyStatus } from '../api/status-schema.ts';
 import type { Config } from '../config.ts';
-import type { Kube, Resource, Watches } from '../kube/contract.ts';
+import type { AccessRequest, Kube, Resource, Watches } from '../kube/contract.ts';
+import type { TargetAccess } from '../observe/access.ts';
 import type { KindFacts, Profile, Profiles } from '../profiles/contract.ts';
 import type { Clock } from '../runtime/contract.ts';
 import type { Events, Metrics } from '../telemetry/contract.ts';
@@ -50,6 +51,14 @@ export interface TargetLease {
   /** Clock.now() at which we saw the record change. The holder's own time stamps are never trusted. */
   changedAt: number;
   durationMs: number;
+  /** As the holder wrote it; only ever compared with itself. */
+  renewTime: string;
+  /** We saw its present holder renew it. */
+  alive: boolean;
+  /** The policy names it, or one of the present pods has held and renewed it. A leftover Lease is neither. */
+  inUse: boolean;
+  /** The pod that held it last, if that is still there. */
+  lastHolder: string | undefined;
 }
 
 export interface Target {
@@ -63,6 +72,8 @@ export interface Target {
   pods: TargetPod[];
   lease: TargetLease | undefined;
   rollingOut: boolean;
+  /** Clock.now() from which our view of all this has been unbroken. */
+  observedSince: number;
 }
 
 /** One kind of the policy, which exists and which the target's ServiceAccount may itself list. */
@@ -87,8 +98,13 @@ export interface PolicyContext {
   target: Target;
   /** Each entry keeps its identity until something about it changes, so a duty can key its caches by it. */
   kinds: WatchedKind[];
+  /** Lists that the policy asks for and that RBAC forbids the target. We do not watch those either. */
+  denied: { rule: KindRule; request: AccessRequest }[];
+  /** Whether our watch of some kind that exists is not live. */
+  blind: boolean;
   /** Why nothing may be changed now: mode Observe or the global pause. Undoing our own changes is always allowed. */
   readOnly: Hold | undefined;
+  access: TargetAccess;
   /** Whether the target's ServiceAccount may do this itself. Ask before each write to an object that it handles. */
   targetMay(verb: string, resource: Resource, namespace: string | undefined, subresource?: string): Promise<boolean>;
 }
@@ -114,7 +130,7 @@ export interface Duty {
   reconcile(context: PolicyContext): Promise<DutyReport>;
   /**
    * Undoes what this duty did, from what the cluster holds: `reconcile` may never have run. `Removed`: the policy is
-   * being deleted, or lost or changed its target. `Suspended`: it is suspended or cannot be evaluated for now.
+   * being deleted, or has lost its target. `Suspended`: it is suspended or cannot be evaluated for now.
    */
   release(policy: WatchPolicy, target: TargetKey, why: 'Removed' | 'Suspended'): Promise<void>;
   /** Frees watches and timers, and writes nothing. */

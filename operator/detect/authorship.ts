@@ -2,8 +2,12 @@
 import { valueAt } from '../api/field-path.ts';
 import type { KubeObject, ManagedFieldsEntry } from '../api/objects.ts';
 
-function writesStatus(entry: ManagedFieldsEntry): boolean {
-  return entry.subresource === 'status' || valueAt(entry.fieldsV1, ['f:status']) !== undefined;
+export const LAST_HANDLED_SUFFIX = '/last-handled-configuration';
+
+function writesStatus({ subresource, fieldsV1 }: ManagedFieldsEntry): boolean {
+  if (subresource === 'status' || valueAt(fieldsV1, ['f:status']) !== undefined) return true;
+  const annotations = valueAt(fieldsV1, ['f:metadata', 'f:annotations']) ?? {};
+  return Object.keys(annotations).some((key) => key.endsWith(LAST_HANDLED_SUFFIX));
 }
 
 function latest(entries: ManagedFieldsEntry[]): number {
@@ -18,7 +22,7 @@ export function changedAt({ metadata }: KubeObject): number {
   return latest([...specWriters, { time: metadata.creationTimestamp }, { time: metadata.deletionTimestamp }]);
 }
 
-/** When status was last written, by one of `managers` if any are given. -Infinity if never. */
+/** When status or the last-handled state was last written, by one of `managers` if any are given. -Infinity if never. */
 export function statusWrittenAt({ metadata }: KubeObject, managers?: readonly string[]): number {
   const entries = (metadata.managedFields ?? []).filter(writesStatus);
   return latest(managers ? entries.filter(({ manager }) => managers.includes(manager ?? '')) : entries);

@@ -62,7 +62,7 @@ export class KindTracker {
   /** Changes that objects date before this time since the epoch have been through a restart. */
   restartedAt = -Infinity;
   lastAnswerAt = -Infinity;
-  /** When a change was last answered after its deadline: the controller is slow, not stuck. */
+  /** When a change was last answered after a long wait: the controller is slow, not stuck. */
   lastLateAnswerAt = -Infinity;
   /** The newest status write that a list showed, in milliseconds since the epoch. */
   listedAnswerAt = -Infinity;
@@ -111,6 +111,19 @@ export class KindTracker {
     this.remove(key, digest);
   }
 
+  /** Every change that waited at the restart, and the heartbeats that were its cause, has now been through one. */
+  excuseThrough(restart: { at: number; objects: number[] }, evictedAt: number | undefined): void {
+    this.restartedAt = restart.at;
+    for (const wait of [...this.changes.values(), ...this.canary.values()]) {
+      if (evictedAt === undefined ? wait.changedAt < restart.at : wait.since <= evictedAt) this.excused.add(wait.id);
+    }
+    for (const wait of this.waits()) if (restart.objects.includes(wait.id)) this.excused.add(wait.id);
+  }
+
+  *waits(): Generator<Wait> {
+    for (const waits of [this.changes, this.canary, this.heartbeats]) yield* waits.values();
+  }
+
   /** Work on what the object owns shows that its reconcile is going on. */
   extend(key: string, now: number): void {
     const wait = this.changes.get(key);
@@ -136,7 +149,7 @@ export class KindTracker {
     if (reading.state === 'CaughtUp') {
       this.#show(reading.signal, object, event.witnessed);
       if (wait) this.#answered(this.changes, wait, now);
-      else if (!this.heartbeats.has(key) && !this.canary.has(key)) this.excused.delete(id);
+      else if (this.heartbeatMs === undefined && key !== this.options.canaryKey) this.excused.delete(id);
       return 'CaughtUp';
     }
     if (wait && this.#answerMark(object) !== wait.mark) {
@@ -239,8 +252,10 @@ export class KindTracker {
   #answered(waits: Map<string, Wait>, wait: Wait, now: number): void {
     waits.delete(wait.key);
     if (wait.signal === 'Deletion' || wait.signal === 'Heartbeat') this.#trust(wait.signal);
-    const limit = wait.signal === 'Heartbeat' ? this.heartbeatMs : this.options.timeoutMs;
-    if (now - wait.since > (limit ?? Infinity)) this.lastLateAnswerAt = now;
+    // Half, so that a backlog shows before the first deadline in it has passed.
+    const late =
+      wait.signal === 'Heartbeat' ? (this.heartbeatMs ?? Infinity) : (this.options.timeoutMs ?? Infinity) / 2;
+    if (now - wait.since > late) this.lastLateAnswerAt = now;
     this.lastAnswerAt = now;
     this.answeredIn.set(splitKey(wait.key).namespace ?? '', now);
     this.excused.delete(wait.id);

@@ -24,16 +24,21 @@ const CONVERSION = /conversion webhook for [a-z0-9./-]{1,317}, Kind=([A-Za-z0-9]
 const LIST_FAILED = /failed to (list|watch)|reflector|informer/i;
 const UNDECODABLE =
   /cannot unmarshal|(failed|unable) to (decode|unmarshal)|cannot deserialize|unknown unit|error unmarshal/i;
+/** A watch that merely ends is logged as a failure to decode its next event. */
+const STREAM_ENDED = /from the watch stream: (context|http2|stream error|unexpected EOF|read tcp|net\/http)/;
 const TIMED_OUT = /timeout|timed out|deadline exceeded|stream error|unable to return a response in the time allotted/i;
 const SYNC_TIMED_OUT =
   /(failed to wait|timed out waiting) for [\w -]{0,80}caches? to (be )?sync|cache sync timeout|timeout during informer sync/i;
 const SERVER_THROTTLES = /too ?many ?requests|(status|code)[=: ]{1,3}429\b/i;
 const CLIENT_THROTTLES = /client-side throttling|client rate limiter wait/i;
-const GO_TYPE = /\*[a-z0-9]{1,32}\.([A-Z][A-Za-z0-9]{0,62})|Kind=([A-Z][A-Za-z0-9]{0,62})/;
+const KIND_NAMES = [
+  /Kind=([A-Z][A-Za-z0-9]{0,62})/,
+  /\*[a-z0-9]{1,32}\.(?!Unstructured|PartialObjectMetadata)([A-Z][A-Za-z0-9]{0,62})/,
+  /controllerKind"?[:=] ?"([A-Z][A-Za-z0-9]{0,62})/,
+];
 
 function kindIn(line: string): string | undefined {
-  const match = GO_TYPE.exec(line);
-  return match?.[1] ?? match?.[2];
+  return KIND_NAMES.map((pattern) => pattern.exec(line)?.[1]).find(Boolean);
 }
 
 export function readClues(log: string): LogClues {
@@ -49,7 +54,8 @@ export function readClues(log: string): LogClues {
     else if (conversion) clues.conversion = conversion;
     else if (SERVER_THROTTLES.test(line)) throttledLines.Server++;
     else if (CLIENT_THROTTLES.test(line)) throttledLines.Client++;
-    else if (LIST_FAILED.test(line) && UNDECODABLE.test(line)) clues.undecodable = { kind: kindIn(line) };
+    else if (LIST_FAILED.test(line) && UNDECODABLE.test(line) && !STREAM_ENDED.test(line))
+      clues.undecodable = { kind: kindIn(line) };
     else if (
       SYNC_TIMED_OUT.test(line) ||
       (/failed to list/i.test(line) && TIMED_OUT.test(line) && !/dial tcp/.test(line))

@@ -6,6 +6,7 @@ import { isRecord, splitPath, valueAt } from '../api/field-path.ts';
 import type { Progress } from '../api/kind-schema.ts';
 import { groupOf, type KubeObject } from '../api/objects.ts';
 import type { Resource } from '../kube/contract.ts';
+import { LAST_HANDLED_SUFFIX } from './authorship.ts';
 import { asGeneration, conditionGeneration } from './conditions.ts';
 
 export type Signal = Exclude<NonNullable<Progress['signal']>, 'Auto' | 'None'> | 'Canary';
@@ -13,7 +14,6 @@ export type Signal = Exclude<NonNullable<Progress['signal']>, 'Auto' | 'None'> |
 /** `Untouched`: the object bears no mark of the controller at all. `Unknown`: it has no usable signal. */
 export type Reading = { state: 'CaughtUp' | 'Behind'; signal: Signal } | { state: 'Untouched' | 'Unknown' };
 
-const LAST_HANDLED_SUFFIX = '/last-handled-configuration';
 /** Annotations beside the last-handled one that do not mean that a handler is at work. */
 const BOOKKEEPING = /\/(last-handled-configuration|touch-dummy|[a-z]+-managed)$/;
 const UNKNOWN: Reading = { state: 'Unknown' };

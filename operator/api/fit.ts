@@ -1,0 +1,26 @@
+import type { TSchema } from '@sinclair/typebox';
+import { isRecord } from '../api/field-path.ts';
+
+/** Cuts text and lists to the limits of their schema and drops empty text, so that the API server never refuses a report. */
+export function fitToSchema<T>(schema: TSchema, value: T): T {
+  const { maxLength, maxItems, items, properties } = schema as {
+    maxLength?: number;
+    maxItems?: number;
+    items?: TSchema;
+    properties?: Record<string, TSchema>;
+  };
+  if (typeof value === 'string') return value.slice(0, maxLength).toWellFormed() as T;
+  if (Array.isArray(value) && items) {
+    return value
+      .filter((item) => item !== '')
+      .slice(0, maxItems)
+      .map((item: unknown) => fitToSchema(items, item)) as T;
+  }
+  if (!isRecord(value) || !properties) return value;
+  const fields = Object.entries(value).flatMap(([key, field]) => {
+    const part = properties[key];
+    const dropped = !part || field === undefined || (field === '' && part.minLength > 0);
+    return dropped ? [] : [[key, fitToSchema(part, field)]];
+  });
+  return Object.fromEntries(fields) as T;
+}

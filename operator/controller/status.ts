@@ -1,0 +1,91 @@
+// Builds a policy's status. Conditions follow kstatus: Reconciling and Stalled are there only while true.
+import { fitToSchema } from '../api/fit.ts';
+import type { WatchPolicy } from '../api/policy.ts';
+import { PolicyStatus, type Condition } from '../api/status-schema.ts';
+import type { Problem } from '../observe/kinds.ts';
+import type { DutyReport, Target } from './contract.ts';
+
+export const DUTY_CONDITIONS = ['Tuned', 'Responsive', 'WithinBudget'] as const;
+export type DutyCondition = (typeof DUTY_CONDITIONS)[number];
+
+/** Problems that only an edit can end. With any other we keep trying. */
+const FINAL_REASONS = new Set([
+  'InvalidPolicy',
+  'Superseded',
+  'UnknownProfile',
+  'ContainerNotFound',
+  'AmbiguousContainer',
+  'OutOfScope',
+  'ExpressionFails',
+]);
+
+export interface Outcome {
+  problems: Problem[];
+  target?: Target;
+  reports: Partial<Record<DutyCondition, DutyReport>>;
+}
+
+type Verdict = DutyReport['condition'];
+
+function readiness({ spec }: WatchPolicy, problems: Problem[]): Verdict {
+  const [first] = problems;
+  if (first)
+    return {
+      status: 'False',
+      reason: first.reason,
+      message: [...new Set(problems.map(({ message }) => message))].join(' '),
+    };
+  if (spec.suspend)
+    return {
+      status: 'True',
+      reason: 'Suspended',
+      message: 'spec.suspend is true: nothing is judged, and tuning that is in place stays.',
+    };
+  const observing = spec.mode === 'Observe';
+  const message = `The policy is valid and its watches are live.${observing ? ' Mode Observe changes nothing.' : ''}`;
+  return { status: 'True', reason: observing ? 'Observing' : 'Enforcing', message };
+}
+
+export function buildStatus(
+  policy: WatchPolicy,
+  previous: PolicyStatus | undefined,
+  { problems, target, reports }: Outcome,
+  wall: number,
+): PolicyStatus {
+  const observedGeneration = policy.metadata.generation ?? 0;
+  const condition = (type: string, { status, reason, message }: Verdict): Condition => {
+    const before = previous?.conditions?.find((candidate) => candidate.type === type);
+    const lastTransitionTime =
+      before?.status === status ? before.lastTransitionTime : new Date(wall).toISOString().replace(/\.\d+/, '');
+    return { type, status, reason, message, observedGeneration, lastTransitionTime };
+  };
+  const ready = readiness(policy, problems);
+  const notJudged: Verdict = {
+    status: 'Unknown',
+    reason: ready.reason,
+    message: 'Not judged: see the Ready condition.',
+  };
+  const conditions = [
+    condition('Ready', ready),
+    ...DUTY_CONDITIONS.map((type) => condition(type, reports[type]?.condition ?? notJudged)),
+  ];
+  if (ready.status === 'False') {
+    conditions.push(
+      condition(FINAL_REASONS.has(ready.reason) ? 'Stalled' : 'Reconciling', { ...ready, status: 'True' }),
+    );
+  }
+  const lease = target?.lease && `${target.lease.namespace}/${target.lease.name}`;
+  return fitToSchema(PolicyStatus, {
+    // What was learnt stays while we cannot look: admission and the next leader rely on it.
+    target: target
+      ? { profile: target.profile.name, container: target.container.name, version: target.version, lease }
+      : previous?.target,
+    kinds: previous?.kinds,
+    tuning: ready.reason === 'Superseded' ? undefined : previous?.tuning,
+    ...reports.Tuned?.status,
+    ...reports.Responsive?.status,
+    observedGeneration,
+    conditions,
+    nextAction: reports.Responsive?.nextAction ?? reports.WithinBudget?.nextAction ?? reports.Tuned?.nextAction,
+  });
+}

@@ -1,0 +1,43 @@
+import { groupOf } from '../api/objects.ts';
+import { mayServiceAccount } from '../kube/access.ts';
+import type { AccessRequest, Kube, Resource, ServiceAccountName } from '../kube/contract.ts';
+import type { Clock } from '../runtime/contract.ts';
+
+/** How long a refusal, or a permission to write, is believed. */
+export const ACCESS_RECHECK_MS = 5000;
+
+export function accessTo(verb: string, resource: Resource, namespace?: string, subresource?: string): AccessRequest {
+  const group = groupOf(resource.apiVersion);
+  return {
+    verb,
+    group,
+    resource: resource.plural,
+    subresource,
+    namespace: resource.namespaced ? namespace : undefined,
+  };
+}
+
+/** What one target's ServiceAccount may do. A review is a write in the audit log, so none is repeated while all is well. */
+export class TargetAccess {
+  readonly account: ServiceAccountName;
+  readonly #kube: Kube;
+  readonly #clock: Clock;
+  readonly #answers = new Map<string, { allowed: boolean; at: number }>();
+
+  constructor(kube: Kube, clock: Clock, account: ServiceAccountName) {
+    this.#kube = kube;
+    this.#clock = clock;
+    this.account = account;
+  }
+
+  /** A permission is believed for `maxAgeMs`. */
+  async may(request: AccessRequest, maxAgeMs = ACCESS_RECHECK_MS): Promise<boolean> {
+    const { verb, group, resource, subresource, namespace, name } = request;
+    const key = [verb, group, resource, subresource, namespace, name].join('/');
+    const known = this.#answers.get(key);
+    if (known && this.#clock.now() - known.at < (known.allowed ? maxAgeMs : ACCESS_RECHECK_MS)) return known.allowed;
+    const allowed = await mayServiceAccount(this.#kube, this.account, request);
+    this.#answers.set(key, { allowed, at: this.#clock.now() });
+    return allowed;
+  }
+}

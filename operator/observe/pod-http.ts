@@ -1,0 +1,52 @@
+import http from 'node:http';
+import https from 'node:https';
+import type { Pod } from '../api/objects.ts';
+
+const TIMEOUT_MS = 5000;
+
+export interface PodRequest {
+  port: number;
+  path: string;
+  secure?: boolean;
+  token?: string;
+  maxBytes: number;
+}
+
+/** A GET of a port of this very pod. It follows no redirect and reads at most `maxBytes`. */
+export async function getFromPod(
+  pod: Pod,
+  { port, path, secure, token, maxBytes }: PodRequest,
+): Promise<{ body: string; cut: boolean }> {
+  const host = pod.status?.podIP;
+  if (!host) throw new Error('the pod has no address yet');
+  const declared = pod.spec.containers.some(({ ports }) => ports?.some(({ containerPort }) => containerPort === port));
+  // Such a pod's address is the node's, whose other ports are not the target's.
+  if (pod.spec.hostNetwork && !declared)
+    throw new Error(`the pod is on the host network and does not declare port ${port}`);
+  const options = {
+    host,
+    port,
+    path,
+    agent: false,
+    headers: token ? { authorization: `Bearer ${token}` } : {},
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+    // Metrics certificates are self-signed for localhost. The token that we send can only read metrics.
+    rejectUnauthorized: false,
+  };
+  const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
+    (secure ? https : http).get(options, resolve).on('error', reject);
+  });
+  try {
+    if (response.statusCode !== 200) throw new Error(`it answers HTTP ${response.statusCode}`);
+    const chunks: Buffer[] = [];
+    let size = 0;
+    for await (const chunk of response as AsyncIterable<Buffer>) {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (size > maxBytes) break;
+    }
+    return { body: Buffer.concat(chunks, Math.min(size, maxBytes)).toString(), cut: size > maxBytes };
+  } finally {
+    response.destroy();
+  }
+}

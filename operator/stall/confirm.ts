@@ -1,0 +1,64 @@
+// Reads everything that a restart rests on again, from the API server and not from our watches.
+import { splitKey, type Lease, type Pod, type Workload } from '../api/objects.ts';
+import type { WatchPolicy } from '../api/policy.ts';
+import type { PolicyContext, TargetPod } from '../controller/contract.ts';
+import { containerStatus } from '../detect/crashes.ts';
+import type { Finding } from '../detect/finding.ts';
+import { isHeldBy } from '../detect/lease.ts';
+import { isRollingOut } from '../detect/workloads.ts';
+import type { Kube } from '../kube/contract.ts';
+import { LEASES, PODS, POLICIES, WORKLOADS } from '../kube/resources.ts';
+import { sameKind } from '../profiles/facts.ts';
+import type { KindWatch } from './kind-watch.ts';
+
+const OBJECTS_TO_REREAD = 3;
+
+async function targetUnchanged(kube: Kube, { policy, target }: PolicyContext, { pod }: TargetPod): Promise<boolean> {
+  const [livePolicy, workload, livePod] = await Promise.all([
+    kube.get<WatchPolicy>(POLICIES, policy.metadata),
+    kube.get<Workload>(WORKLOADS[target.key.kind], target.key),
+    kube.get<Pod>(PODS, pod.metadata),
+  ]);
+  if (livePolicy?.metadata.uid !== policy.metadata.uid || livePolicy.metadata.generation !== policy.metadata.generation)
+    return false;
+  if (workload?.metadata.uid !== target.workload.metadata.uid || isRollingOut({ ...workload, kind: target.key.kind }))
+    return false;
+  if (livePod?.metadata.uid !== pod.metadata.uid || livePod.metadata.deletionTimestamp) return false;
+  const [before, now] = [pod, livePod].map((version) => containerStatus(version, target.container.name));
+  return now?.state?.running !== undefined && now.restartCount === before?.restartCount;
+}
+
+async function stillTrue(
+  kube: Kube,
+  { target }: PolicyContext,
+  pod: TargetPod,
+  finding: Finding,
+  watches: KindWatch[],
+): Promise<boolean> {
+  const { lease } = target;
+  const live = lease && (await kube.get<Lease>(LEASES, lease));
+  if (finding.class === 'Leaderless') return live !== undefined && (live.spec?.renewTime ?? '') === lease?.renewTime;
+  if (lease?.holder !== undefined && !isHeldBy(live?.spec?.holderIdentity ?? '', pod.name)) return false;
+  const { subject, waits } = finding;
+  const watch = watches.find(({ kind }) => subject && sameKind(kind.resource, subject));
+  // A finding from metrics is confirmed by a second scrape.
+  if (!waits || !watch) return !waits;
+  for (const wait of waits.slice(0, OBJECTS_TO_REREAD)) {
+    const object = await kube.get(watch.kind.resource, splitKey(wait.key));
+    if (!object || !watch.kind.counts(object) || !watch.tracker.stillWaiting(wait, object)) return false;
+  }
+  return true;
+}
+
+/** The findings that a live read bears out. */
+export async function confirmed(
+  kube: Kube,
+  context: PolicyContext,
+  pod: TargetPod,
+  findings: Finding[],
+  watches: KindWatch[],
+): Promise<Finding[]> {
+  if (!(await targetUnchanged(kube, context, pod))) return [];
+  const results = await Promise.all(findings.map((finding) => stillTrue(kube, context, pod, finding, watches)));
+  return findings.filter((_, index) => results[index]);
+}

@@ -1,0 +1,177 @@
+// Feeds one kind's objects to the stall detectors.
+import { millis } from '../api/duration.ts';
+import { NUDGE_ANNOTATION } from '../api/names.ts';
+import { groupOf, objectKey, type KubeObject } from '../api/objects.ts';
+import { DEFAULT_GRACE_MS } from '../api/policy.ts';
+import type { Platform, PolicyContext, Target, Wake, WatchedKind } from '../controller/contract.ts';
+import { containerStatus } from '../detect/crashes.ts';
+import { judgeKind, type KindVerdict } from '../detect/judge-kind.ts';
+import { KindTracker, type ObjectDigest } from '../detect/kind-tracker.ts';
+import { OwnershipTracker } from '../detect/ownership.ts';
+import type { Signal } from '../detect/signals.ts';
+import type { Cache, WatchState } from '../kube/contract.ts';
+import type { RestartHistory } from '../plan/restart-history.ts';
+import { actingPod } from '../plan/restart-plan.ts';
+
+/** After an outage, a healthy client can back off for this long before it watches again. */
+export const RECONNECT_MS = 60_000;
+
+/** Clock.now() from which the controller has been up and leading. Undefined while it is not. */
+export function upSince(target: Target): number | undefined {
+  const acting = actingPod(target);
+  const starts = (acting ? [acting] : target.pods).flatMap((pod) => (pod.terminating ? [] : (pod.runningSince ?? [])));
+  return starts.length > 0 ? Math.max(...starts, target.lease?.heldSince ?? -Infinity) : undefined;
+}
+
+function declaredSignals({ rule: { progress } }: WatchedKind): Signal[] {
+  const { signal = 'Auto', expression, heartbeat, finalizer } = progress ?? {};
+  if (signal === 'None') return [];
+  const declared: Signal[] = signal === 'Auto' ? [] : [signal];
+  if (expression && signal === 'Auto') declared.push('Expression');
+  if (heartbeat) declared.push('Heartbeat');
+  if (finalizer) declared.push('Deletion');
+  return [...new Set(declared)];
+}
+
+export class KindWatch {
+  readonly kind: WatchedKind;
+  /** Its name in the ledger. */
+  readonly id: string;
+  readonly tracker: KindTracker;
+  readonly ownerships: OwnershipTracker[];
+  readonly declared: Signal[];
+  readonly graceMs: number;
+  readonly cache: Cache<ObjectDigest>;
+  /** Clock.now() at which the objects of the present StuckWorker finding were nudged. */
+  nudgedAt: number | undefined;
+  #hadOutage = false;
+
+  constructor(
+    { watches, clock }: Platform,
+    { policy }: PolicyContext,
+    kind: WatchedKind,
+    history: RestartHistory,
+    wake: Wake,
+  ) {
+    const { rule, resource, facts } = kind;
+    const timeoutMs = millis(rule.timeouts?.reconcile);
+    const canary = rule.progress?.canary;
+    const canaryNamespace = resource.namespaced ? (canary?.namespace ?? policy.metadata.namespace) : undefined;
+    this.kind = kind;
+    this.id = `${resource.kind}.${groupOf(resource.apiVersion)}`;
+    this.declared = declaredSignals(kind);
+    this.graceMs = millis(rule.timeouts?.list) ?? DEFAULT_GRACE_MS;
+    this.tracker = new KindTracker({
+      resource,
+      // A profile's heartbeat is a way to tell, not a limit that the policy asked for.
+      progress: timeoutMs === undefined ? { ...facts.progress, heartbeat: rule.progress?.heartbeat } : facts.progress,
+      canaryKey: canary && objectKey({ namespace: canaryNamespace, name: canary.name }),
+      fieldManagers: policy.spec.target.fieldManagers?.length ? policy.spec.target.fieldManagers : undefined,
+      isPaused: kind.isPaused,
+      timeoutMs,
+      notify: wake,
+    });
+    this.ownerships = (facts.owns ?? []).map((owned) => new OwnershipTracker(resource, owned, wake));
+    this.#recall(policy, history);
+    this.cache = watches.cache<KubeObject, ObjectDigest>({
+      kind: resource,
+      namespaces: kind.namespaces,
+      digest: (object, previous, origin) => this.#digest(object, previous, origin, clock.now()),
+      onRemove: (key, digest) => {
+        this.tracker.deleted(key, digest, clock.now());
+        for (const ownership of this.ownerships) ownership.seeOwner(key, undefined, clock.now());
+      },
+      onState: () => {
+        const state = this.state();
+        this.#hadOutage ||= !state.live && ['Unreachable', 'Throttled', 'ConversionFailed'].includes(state.fault);
+        wake();
+      },
+    });
+  }
+
+  /** Whether the policy sets any limit on answers for this kind. */
+  get enforced(): boolean {
+    return this.tracker.options.timeoutMs !== undefined || this.tracker.heartbeatMs !== undefined;
+  }
+
+  /** The longest that an answer may take. */
+  get limitMs(): number {
+    return Math.max(this.tracker.options.timeoutMs ?? 0, this.tracker.heartbeatMs ?? 0);
+  }
+
+  /** Undefined where a foreign annotation would count as a change and fire the controller's handlers. */
+  get nudgeAnnotation(): string | undefined {
+    const { nudge } = this.kind.facts;
+    if (nudge === 'never' || this.tracker.shown.has('LastHandled')) return undefined;
+    return nudge?.annotation ?? NUDGE_ANNOTATION;
+  }
+
+  state(): WatchState {
+    return this.cache.state();
+  }
+
+  /** The default grace is a guess, and ends once this very process has answered: its cache is evidently full. */
+  graceEnds(target: Target, up: number): number {
+    const pod = actingPod(target);
+    const startedAt = pod && containerStatus(pod.pod, target.container.name)?.state?.running?.startedAt;
+    const answeredEarlier =
+      target.pods.length === 1 && !target.lease && this.tracker.listedAnswerAt > Date.parse(startedAt ?? '');
+    const proven = this.kind.rule.timeouts?.list === undefined && (answeredEarlier || this.tracker.lastAnswerAt > up);
+    return proven ? up : up + this.graceMs;
+  }
+
+  /** Undefined while we cannot see. `calmFrom` is when the last outside cause stopped counting. */
+  judge(target: Target, calmFrom: number, now: number): KindVerdict | undefined {
+    const state = this.state();
+    if (!state.live) return undefined;
+    const up = upSince(target) ?? now;
+    const seeingSince =
+      Math.max(state.since, target.observedSince) + (this.#hadOutage ? Math.min(this.graceMs, RECONNECT_MS) : 0);
+    const verdict = judgeKind(this.tracker, {
+      now,
+      countFrom: Math.max(seeingSince, up, calmFrom),
+      graceEnds: this.graceEnds(target, up),
+      scopeKnown: this.kind.scopeKnown,
+      declared: this.declared,
+    });
+    this.tracker.alarmed =
+      verdict.state !== 'Responsive' || verdict.lingering || verdict.findings.length + verdict.excused.length > 0;
+    return verdict;
+  }
+
+  close(): void {
+    this.cache.close();
+  }
+
+  /** What earlier leaders learnt. A stalled controller shows no signal working, so that comes from status. */
+  #recall({ metadata, status }: PolicyContext['policy'], history: RestartHistory): void {
+    for (const id of history.excused[this.id] ?? []) this.tracker.excused.add(id);
+    this.tracker.restartedAt = history.restarts.findLast(({ outcome }) => outcome !== 'Pending')?.at ?? -Infinity;
+    if (!status || status.observedGeneration !== metadata.generation) return;
+    const { apiVersion, kind } = this.kind.rule;
+    const signals =
+      status.kinds?.find((entry) => entry.kind === kind && entry.apiVersion === apiVersion)?.signal ?? 'None';
+    for (const signal of signals === 'None' ? [] : (signals.split(', ') as Signal[])) {
+      if (!this.declared.includes(signal)) this.tracker.shown.add(signal);
+    }
+  }
+
+  #digest(
+    object: KubeObject,
+    previous: ObjectDigest | undefined,
+    origin: 'list' | 'watch',
+    now: number,
+  ): ObjectDigest | undefined {
+    if (!this.kind.counts(object)) {
+      // Leaving the scope is no answer, as a deletion would be.
+      if (previous) this.tracker.remove(objectKey(object.metadata), previous);
+      return undefined;
+    }
+    const digest = this.tracker.digest(object, previous, origin, now);
+    for (const ownership of this.ownerships) {
+      const active = digest.state !== 'Exempt' && !object.metadata.deletionTimestamp;
+      ownership.seeOwner(objectKey(object.metadata), active ? object : undefined, now);
+    }
+    return digest;
+  }
+}
