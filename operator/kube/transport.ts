@@ -9,6 +9,8 @@ import type { Credentials } from './credentials.ts';
 import { ApiError, errorMessage, hasCode, retryAfterMs, type Status } from './errors.ts';
 
 const DEFAULT_TIMEOUT_MS = 30_000;
+/** Small, so that a paused watch leaves its events with the kernel instead of waking us for each. */
+const BUFFER_BYTES = 512;
 const MAX_ATTEMPTS = 4;
 const MAX_ERROR_BYTES = 64 * 1024;
 const MAX_QUOTED_CHARACTERS = 300;
@@ -158,7 +160,14 @@ export class Transport {
       ...identity.headers,
       ...call.headers,
     };
-    const options = { ...identity, method: call.method, path: target(server, call), headers, signal };
+    const options = {
+      ...identity,
+      method: call.method,
+      path: target(server, call),
+      headers,
+      signal,
+      highWaterMark: BUFFER_BYTES,
+    };
     return new Promise((resolve, reject) => {
       const request = (server.protocol === 'http:' ? http : https).request(server, options, resolve);
       request.on('error', (cause: NodeJS.ErrnoException) => {

@@ -49,7 +49,7 @@ export class Lister {
   readonly #scope: Scope;
   readonly #waiting = new Set<Subscription>();
   readonly #jobs = new Map<Subscription, Job>();
-  #gathering: NodeJS.Timeout | undefined;
+  #gathering = false;
 
   constructor(context: WatchContext, scope: Scope) {
     this.#context = context;
@@ -60,7 +60,9 @@ export class Lister {
   fill(subscription: Subscription): void {
     if (subscription.state.live || this.#jobs.has(subscription)) return;
     this.#waiting.add(subscription);
-    this.#gathering ??= setTimeout(() => this.#startJobs(), GATHER_MS);
+    if (this.#gathering) return;
+    this.#gathering = true;
+    setTimeout(() => this.#startJobs(), GATHER_MS);
   }
 
   cancel(subscription: Subscription): void {
@@ -74,7 +76,7 @@ export class Lister {
   #startJobs(): void {
     const groups = groupLists([...this.#waiting]);
     this.#waiting.clear();
-    this.#gathering = undefined;
+    this.#gathering = false;
     for (const group of groups) this.#start(group, 0);
   }
 

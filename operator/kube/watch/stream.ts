@@ -1,5 +1,6 @@
 import type { Readable } from 'node:stream';
 import { errorMessage } from '../errors.ts';
+import { readInBatches } from './batching.ts';
 import { EventParser, type WatchEvent } from './events.ts';
 
 export interface StreamOptions {
@@ -43,6 +44,7 @@ export function readEvents(body: Readable, options: StreamOptions): Promise<void
         parser.push(chunk);
       }),
     );
+    readInBatches(body);
     body.once('end', () =>
       guarded(() => {
         parser.end();
