@@ -7,11 +7,12 @@ import { register as offline } from './offline.ts';
 import { register as rbac } from './rbac.ts';
 import { register as run } from './run.ts';
 import { register as status } from './status.ts';
+import { register as suggest } from './suggest.ts';
 import { register as vendor } from './vendor.ts';
 
 // These modules only declare flags. Each loads its implementation when it runs, so that the
 // offline commands never load the Kubernetes client.
-const COMMANDS = [doctor, status, offline, vendor, rbac, run, hooks];
+const COMMANDS = [doctor, suggest, status, offline, vendor, rbac, run, hooks];
 
 const EXIT_CODES = `
 Exit codes:
