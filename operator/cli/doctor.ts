@@ -1,0 +1,44 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { millis, parseDuration } from '../api/duration.ts';
+import type { DoctorFlags } from '../doctor/doctor-command.ts';
+import { withClusterFlags, withExamples, withOutputFlag, withProfilesFlag } from './flags.ts';
+
+const LONGEST_MS = millis('24h');
+
+/** A flag whose value is a Go duration, parsed to milliseconds. */
+export function durationOption(flags: string, description: string, fallback?: string): Option {
+  return new Option(flags, description).default(millis(fallback), fallback).argParser((text) => {
+    const ms = parseDuration(text);
+    if (ms !== undefined && ms >= 1000 && ms <= LONGEST_MS) return ms;
+    throw new InvalidArgumentError('Give a duration from 1s to 24h, such as 30s or 2m.');
+  });
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command('doctor')
+    .summary("examine the cluster's controllers and rank what is wrong")
+    .description(
+      "Examine the cluster's controllers and rank what is wrong, each with its fix. It changes nothing and needs " +
+        'no operator. Without -n it looks in every namespace that you may read.',
+    )
+    .addOption(durationOption('--sample <duration>', 'how long to watch', '20s'))
+    .addOption(
+      durationOption(
+        '--patience <duration>',
+        "how long a change may wait for an answer (default: the profile's, or 15s)",
+      ),
+    )
+    .option('--time-lists', 'time a full list of each kind that looks slow (this loads the API server)')
+    .option('--print-crds', "print only the Helm releases' CRDs that the cluster lacks, for kubectl apply")
+    .action(async (flags: DoctorFlags) => {
+      const { runDoctor } = await import('../doctor/doctor-command.ts');
+      await runDoctor(flags);
+    });
+  withExamples(
+    withProfilesFlag(withOutputFlag(withClusterFlags(command))),
+    `${program.name()} doctor`,
+    `${program.name()} doctor -n kafka --sample 1m -o json`,
+    `${program.name()} doctor --print-crds | kubectl apply --server-side --force-conflicts -f -`,
+  );
+}

@@ -1,0 +1,22 @@
+import type { Command } from 'commander';
+import type { StatusFlags } from '../doctor/status/command.ts';
+import { withClusterFlags, withExamples, withOutputFlag } from './flags.ts';
+
+export function register(program: Command): void {
+  const command = program
+    .command('status')
+    .summary('show policies, open incidents and what happens next')
+    .description('Show policies, open incidents, the next planned action and the gate that holds it.')
+    .argument('[name]', 'a policy to show in full, or an incident to show as a timeline')
+    .option('-w, --watch', 'show it again after each change')
+    .action(async (name: string | undefined, flags: StatusFlags) => {
+      const { runStatus } = await import('../doctor/status/command.ts');
+      await runStatus(name, flags);
+    });
+  withExamples(
+    withOutputFlag(withClusterFlags(command)),
+    `${program.name()} status -A --watch`,
+    `${program.name()} status my-operator -n my-system`,
+    `${program.name()} status incident/NAME -n my-system`,
+  );
+}

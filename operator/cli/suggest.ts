@@ -1,0 +1,25 @@
+import type { Command } from 'commander';
+import type { SuggestFlags } from '../doctor/suggest-command.ts';
+import { durationOption } from './doctor.ts';
+import { collect, withClusterFlags, withExamples, withOutputFlag, withProfilesFlag } from './flags.ts';
+
+export function register(program: Command): void {
+  const command = program
+    .command('suggest')
+    .summary('print a policy for a running controller')
+    .description('Watch a running controller briefly and print a commented policy for it, in Observe mode.')
+    .argument('<workload>', 'NAME, or deployment/NAME, statefulset/NAME or daemonset/NAME')
+    .option('-c, --container <name>', 'the container that runs the controller')
+    .option('--profile <name>', 'the profile to use instead of the recognised one')
+    .option('--kind <name>', 'a kind that it handles, such as ingresses; repeat it, and none are inferred', collect)
+    .addOption(durationOption('--sample <duration>', 'how long to measure', '15s'))
+    .action(async (workload: string, flags: SuggestFlags) => {
+      const { runSuggest } = await import('../doctor/suggest-command.ts');
+      await runSuggest(workload, flags);
+    });
+  withExamples(
+    withProfilesFlag(withOutputFlag(withClusterFlags(command, { allNamespaces: false }))),
+    `${program.name()} suggest deployment/my-operator -n my-system > policy.yaml`,
+    `${program.name()} suggest my-operator -n my-system --sample 5m | kubectl apply -f -`,
+  );
+}

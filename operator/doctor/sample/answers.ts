@@ -1,0 +1,72 @@
+// Runs the operator's tracker over a short sample, helped by what objects say about the time before it.
+import { objectKey, type KubeObject } from '../../api/objects.ts';
+import { lastWriteStamp } from '../../churn/writers.ts';
+import { changedAt, statusWrittenAt } from '../../detect/authorship.ts';
+import { judgeKind, type Circumstances, type KindVerdict } from '../../detect/judge-kind.ts';
+import { KindTracker, type ObjectDigest, type TrackerOptions } from '../../detect/kind-tracker.ts';
+import type { Clock } from '../../runtime/contract.ts';
+
+/** The grace of a policy without `timeouts.list`. */
+export const GRACE_MS = 120_000;
+const MAX_UNSIGNALLED = 100;
+
+export class AnswerSample {
+  readonly tracker: KindTracker;
+  /** The longest that we saw a change wait for its answer. */
+  slowestMs = 0;
+  answers = 0;
+  /** Objects without a signal whose spec is newer than their status, and when it changed. */
+  readonly unsignalled = new Map<string, number>();
+  /** Adding this to a time since the epoch gives Clock.now(). */
+  readonly #offset: number;
+  /** The newest write to any object that is up to date, in milliseconds since the epoch. */
+  #aliveAt = -Infinity;
+
+  constructor(options: TrackerOptions, clock: Clock) {
+    this.tracker = new KindTracker(options);
+    this.#offset = clock.now() - clock.wall();
+  }
+
+  digest(object: KubeObject, previous: ObjectDigest | undefined, origin: 'list' | 'watch', now: number): ObjectDigest {
+    const key = objectKey(object.metadata);
+    const earlier = this.tracker.changes.get(key);
+    const digest = this.tracker.digest(object, previous, origin, now);
+    const wait = this.tracker.changes.get(key);
+    if (wait && !earlier && origin === 'list') wait.since = Math.min(now, wait.changedAt + this.#offset);
+    if (earlier && !wait && digest.state !== 'Exempt') {
+      this.answers += 1;
+      this.slowestMs = Math.max(this.slowestMs, now - earlier.since);
+    }
+    if (digest.state === 'CaughtUp') this.#dateAnswer(object, now);
+    this.#noteUnsignalled(key, object, digest);
+    return digest;
+  }
+
+  /** `runningSince` is when the controller started, in milliseconds since the epoch. */
+  judge(now: number, runningSince: number, given: Pick<Circumstances, 'scopeKnown' | 'declared'>): KindVerdict {
+    const { changes } = this.tracker;
+    const oldestFirst = [...changes].sort(([, a], [, b]) => a.since - b.since);
+    changes.clear();
+    for (const [key, wait] of oldestFirst) changes.set(key, wait);
+    const countFrom = runningSince + this.#offset;
+    // An answer from this very process shows that its cache is full.
+    const graceEnds = this.#aliveAt >= runningSince ? countFrom : countFrom + GRACE_MS;
+    return judgeKind(this.tracker, { ...given, now, countFrom, graceEnds });
+  }
+
+  #dateAnswer(object: KubeObject, now: number): void {
+    const { tracker } = this;
+    const namespace = object.metadata.namespace ?? '';
+    const answeredAt = Math.min(now, statusWrittenAt(object) + this.#offset);
+    tracker.lastAnswerAt = Math.max(tracker.lastAnswerAt, answeredAt);
+    tracker.answeredIn.set(namespace, Math.max(tracker.answeredIn.get(namespace) ?? -Infinity, answeredAt));
+    this.#aliveAt = Math.max(this.#aliveAt, lastWriteStamp(object.metadata) ?? -Infinity);
+  }
+
+  #noteUnsignalled(key: string, object: KubeObject, { state }: ObjectDigest): void {
+    this.unsignalled.delete(key);
+    if (state !== 'Unknown' || this.unsignalled.size >= MAX_UNSIGNALLED) return;
+    const [changed, answered] = [changedAt(object), statusWrittenAt(object)];
+    if (Number.isFinite(answered) && changed > answered) this.unsignalled.set(key, changed);
+  }
+}

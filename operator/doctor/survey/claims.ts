@@ -1,0 +1,127 @@
+// Decides which controller answers for which kind.
+import { groupOf } from '../../api/objects.ts';
+import type { Resource } from '../../kube/contract.ts';
+import type { Profile, Profiles } from '../../profiles/contract.ts';
+import { sameKind } from '../../profiles/facts.ts';
+import { BUILT_IN_GROUP } from '../../rbac/grants.ts';
+import { isRecognised, type Controller, type Surroundings } from './controllers.ts';
+import type { Peek, Peeker } from './peek.ts';
+import { commonReach, isSomewhere, reachOf, type Grant, type Reach } from './rights.ts';
+
+/** Why we take a kind to be a controller's, weakest first. */
+const GROUNDS = ['rights', 'field manager', 'profile'] as const;
+
+export interface Claim extends Peek {
+  controller: Controller;
+  resource: Resource;
+  ground: (typeof GROUNDS)[number];
+  /** Where the controller handles the kind. */
+  reach: Reach;
+  /** Others with as good a claim. */
+  rivals: Controller[];
+}
+
+const WRITE = ['update', 'patch'];
+/** Go names a writer after its binary, and many binaries have one of these names. */
+const COMMON_NAMES = ['manager', 'controller', 'operator', 'main', 'app'];
+
+function writesUnderOwnName({ key, container, profile }: Controller, managers: string[]): boolean {
+  const programs = [container.image?.replace(/[:@][^/]*$/, ''), container.command?.[0]];
+  const names = [key.name, ...(profile.fieldManagers ?? []), ...programs.map((path) => path?.split('/').at(-1))];
+  return managers.some((manager) => names.includes(manager) && !COMMON_NAMES.includes(manager));
+}
+
+/** The framework, such as kopf, that one of these field managers gives away. */
+export function frameworkOf(profiles: Profiles, managers: string[]): Profile | undefined {
+  return profiles
+    .all()
+    .find(({ kinds, fieldManagers }) => !kinds && fieldManagers?.some((name) => managers.includes(name)));
+}
+
+/** Where these grants let it both watch and write. */
+function writeReach(grants: Grant[], resource: Resource, subresource = ''): Reach {
+  const written = { ...resource, plural: resource.plural + subresource };
+  return commonReach(reachOf(grants, resource, ['watch']), reachOf(grants, written, WRITE));
+}
+
+export async function claimWithin(
+  peeker: Peeker,
+  controller: Controller,
+  resource: Resource,
+  rights: Reach,
+): Promise<Claim | undefined> {
+  const reach = resource.namespaced ? commonReach(rights, controller.scope.namespaces ?? 'all') : rights;
+  if (!isSomewhere(reach)) return undefined;
+  return { controller, resource, ground: 'rights', reach, rivals: [], ...(await peeker.peek(resource, reach)) };
+}
+
+/** Where it may watch the kind. If we know of no such place, it should be able to everywhere. */
+export function watchReach({ grants }: Controller, resource: Resource): Reach {
+  const reach = reachOf(grants, resource, ['watch']);
+  return isSomewhere(reach) ? reach : 'all';
+}
+
+async function claimByProfile(peeker: Peeker, controller: Controller, resource: Resource): Promise<Claim | undefined> {
+  if (!controller.profile.kinds?.some((kind) => sameKind(kind, resource))) return undefined;
+  if (!resource.namespaced && Array.isArray(controller.scope.namespaces)) return undefined;
+  const claim = await claimWithin(peeker, controller, resource, watchReach(controller, resource));
+  return claim && { ...claim, ground: 'profile' };
+}
+
+/** Dashboards and deployment tools may edit a kind too, so the right to write it is not enough. */
+async function claimByConduct(
+  peeker: Peeker,
+  controller: Controller,
+  resource: Resource,
+  around: Surroundings,
+): Promise<Claim | undefined> {
+  const { grants } = controller;
+  const group = groupOf(resource.apiVersion);
+  if (BUILT_IN_GROUP.test(group)) return undefined;
+  const rights = around.rightsKnown || grants.length > 0 ? writeReach(grants, resource) : 'all';
+  const claim = await claimWithin(peeker, controller, resource, rights);
+  if (!claim) return undefined;
+  if (writesUnderOwnName(controller, claim.managers)) return { ...claim, ground: 'field manager' };
+
+  const naming = grants.filter(({ apiGroups }) => apiGroups?.includes(group));
+  const needsStatus =
+    resource.statusSubresource && !isRecognised(controller) && !frameworkOf(around.profiles, claim.managers);
+  return claimWithin(peeker, controller, resource, writeReach(naming, resource, needsStatus ? '/status' : ''));
+}
+
+function strength({ ground, controller }: Claim): number {
+  return GROUNDS.indexOf(ground) * 2 + Number(controller.leases.length > 0);
+}
+
+function coversReach(a: Reach, b: Reach): boolean {
+  return a === 'all' || (b !== 'all' && b.every((namespace) => a.includes(namespace)));
+}
+
+/** Of the claims on one kind, those that no better one covers. Instances of one product each keep their own. */
+export function settle(claims: Claim[]): Claim[] {
+  const kept: Claim[] = [];
+  for (const claim of claims.toSorted((a, b) => strength(b) - strength(a))) {
+    const holder = claim.ground === 'profile' ? undefined : kept.find(({ reach }) => coversReach(reach, claim.reach));
+    const isTie = holder && strength(holder) === strength(claim);
+    if (!holder || (isTie && !coversReach(claim.reach, holder.reach))) kept.push(claim);
+    else if (isTie) holder.rivals.push(claim.controller);
+  }
+  return kept;
+}
+
+export async function findClaims(
+  peeker: Peeker,
+  controllers: Controller[],
+  kinds: Resource[],
+  around: Surroundings,
+): Promise<Claim[]> {
+  const byKind = kinds.map(async (resource) => {
+    const claims = await Promise.all(
+      controllers.map((each) =>
+        each.profile.kinds ? claimByProfile(peeker, each, resource) : claimByConduct(peeker, each, resource, around),
+      ),
+    );
+    return settle(claims.filter((claim) => claim !== undefined));
+  });
+  return (await Promise.all(byKind)).flat();
+}
