@@ -18,7 +18,7 @@ export npm_config_update_notifier := false
 
 LAB_IMAGE := .tools/images/watchpolicy
 IN_LAB := LAB_OPERATOR_IMAGE=$(CURDIR)/$(LAB_IMAGE) test/lab/lab run
-SOURCES := package-lock.json scripts/build.ts $(shell find operator assets crds policies)
+SOURCES := package-lock.json $(shell find scripts operator assets crds policies)
 SHELL_SCRIPTS = .ci/run test/lab/lab $(shell find scripts test -name '*.sh' -o -name '*.bash')
 
 # The files that also run on the oldest Kubernetes, whose API server treats damped writes differently.

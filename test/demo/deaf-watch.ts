@@ -19,8 +19,6 @@ import { stopwatch, type Narrator, type Scene } from './scene.ts';
 const idleSeconds = 6;
 const reconcile = '5s';
 const watch = '3s';
-/** kopf has no setting for it. It only shortens the grace after each start, which is two minutes by default. */
-const list = '10s';
 
 interface Stage {
   namespace: string;
@@ -53,9 +51,9 @@ async function goesDeaf({ kopf, narrator }: Stage): Promise<Ref> {
 
 async function isRestarted(stage: Stage, missed: Ref): Promise<void> {
   const { namespace, kopf, narrator } = stage;
-  narrator.step(`Apply a WatchPolicy with timeouts.reconcile: ${reconcile} (and a start-up grace of ${list}, not 2m).`);
+  narrator.step(`Apply a WatchPolicy with only timeouts.reconcile: ${reconcile}.`);
   const [mark, deafPod, elapsed] = [auditMark(), await kopf.pod(), stopwatch()];
-  const applied = await applyPolicy(stage, { reconcile, list });
+  const applied = await applyPolicy(stage, { reconcile });
   await eventually(async () => (await kopf.pod()).metadata.uid !== deafPod.metadata.uid);
   narrator.result(`The deaf pod was evicted after ${elapsed()}.`);
   await eventually(() => kopf.isHandled(missed));
@@ -79,7 +77,7 @@ async function isTuned(stage: Stage): Promise<void> {
   const { namespace, kopf, narrator } = stage;
   narrator.step(`Add timeouts.watch: ${watch}. kopf has no flag for it, so a settings module is injected.`);
   const [mark, elapsed] = [auditMark(), stopwatch()];
-  await waitForCondition(await applyPolicy(stage, { reconcile, list, watch }), 'Tuned');
+  await waitForCondition(await applyPolicy(stage, { reconcile, watch }), 'Tuned');
   const { metadata } = await rolledOut(kopf.deployment);
   assert.equal(metadata.annotations['deployment.kubernetes.io/revision'], '2', 'There was not exactly one rollout');
   narrator.result(`Tuned in one rollout, after ${elapsed()}.`);

@@ -17,7 +17,9 @@ export interface DeploymentOptions {
 /** A Deployment whose pods have the label `app: NAME`. */
 export function deployment({ namespace, name, image, replicas = 1, container, pod }: DeploymentOptions): Ref {
   const labels = { app: name };
-  const containers = [{ name: 'manager', image, imagePullPolicy: 'Never', ...container }];
+  // Without a request, a pod gets next to no CPU on a busy node.
+  const resources = { requests: { cpu: '10m' } };
+  const containers = [{ name: 'manager', image, imagePullPolicy: 'Never', resources, ...container }];
   const template = { metadata: { labels }, spec: { terminationGracePeriodSeconds: 1, containers, ...pod } };
   return { ...ref('Deployment', namespace, name), spec: { replicas, selector: { matchLabels: labels }, template } };
 }
