@@ -4,6 +4,13 @@ import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
 const POLICY = ['policy_namespace', 'policy'];
 const SECONDS = [0.001, 0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30];
 
+interface Definition {
+  name: string;
+  help: string;
+  labelNames: string[];
+  registers: Registry[];
+}
+
 export interface Instruments {
   condition: Gauge;
   held: Gauge;
@@ -19,7 +26,7 @@ export interface Instruments {
 
 /** Every series that we export. docs/monitoring.md lists them. */
 export function createInstruments(registry: Registry): Instruments {
-  const common = (name: string, help: string, labelNames: string[] = []) => ({
+  const common = (name: string, help: string, labelNames: string[] = []): Definition => ({
     name: `watchpolicy_${name}`,
     help,
     labelNames,

@@ -2,7 +2,7 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { scratchDir } from '../lab/oci.ts';
-import { deployPuppet, groupOf } from '../support/controllers.ts';
+import { deployPuppet, groupOf, PAUSE_ANNOTATION } from '../support/controllers.ts';
 import {
   apply,
   auditMark,
@@ -54,9 +54,17 @@ describe.concurrent.each(['helm3', 'helm'])('%s', (helm) => {
   test('an upgrade, an uninstall and a reinstall roll nothing out and lose nothing', { timeout: 400_000 }, async () => {
     await installCrds();
     const [own, namespace] = await Promise.all([createNamespace('chart', RESTRICTED), createNamespace('chart-target')]);
-    const puppet = await deployPuppet({ namespace, container: { args: ['--original'] } });
+    const kinds = [{ kind: 'Widget' }, { kind: 'Looper', heartbeatMs: 200 }];
+    const puppet = await deployPuppet({ namespace, kinds, container: { args: ['--original'] } });
     const wanted = puppet.policy({
-      kinds: [puppet.kindRule({ timeouts: { list: '1s', reconcile: '3s' } })],
+      kinds: [
+        puppet.kindRule({ timeouts: { list: '1s', reconcile: '3s' } }),
+        puppet.kindRule({
+          kind: 'Looper',
+          churnBudget: { writes: 1, per: '1m', burst: 3, action: 'Pause', pauseFor: '1h' },
+          pause: { annotation: PAUSE_ANNOTATION },
+        }),
+      ],
       tuning: { flags: { '--qps': '50' } },
       restart: { maxRestarts: 1, per: '1h', cooldown: '1s' },
     });
@@ -112,7 +120,12 @@ describe.concurrent.each(['helm3', 'helm'])('%s', (helm) => {
     await expectNothingLost('after the upgrade');
 
     expect((await get(byHand)).metadata.finalizers).toHaveLength(1);
+    await puppet.set({ deaf: false });
+    const looper = await puppet.put('looper', {}, { kind: 'Looper' });
+    await eventually(async () => expect((await get(looper)).metadata.annotations).toHaveProperty([PAUSE_ANNOTATION]));
     await uninstall('--wait');
+    expect((await get(looper)).metadata.annotations ?? {}).toEqual({});
+    await remove(looper);
     expect(await find(wanted)).toBeUndefined();
     expect((await get(byHand)).metadata.finalizers ?? []).toEqual([]);
     expect(await find(ref('MutatingWebhookConfiguration', undefined, `watchpolicy.${own}`))).toBeUndefined();

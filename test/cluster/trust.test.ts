@@ -181,6 +181,9 @@ describe.concurrent("a tenant's policy", () => {
     puppet.kindRule({
       timeouts: { list: '1s', reconcile: '1s' },
       resyncPeriod: '1s',
+      progress: {
+        canary: { namespace: puppet.namespace, name: 'widget', field: 'spec.ping', echo: 'status.echo', every: '1s' },
+      },
       nudge: { annotation: 'example.com/wake' },
       pause: { annotation: 'example.com/paused' },
       churnBudget: { writes: 1, per: '1h', burst: 1, action },
@@ -188,7 +191,7 @@ describe.concurrent("a tenant's policy", () => {
 
   async function keepChanging(puppet: Puppet, name: string): Promise<void> {
     let round = 0;
-    await consistently(() => puppet.change(name, String(round++)), 6000);
+    await consistently(() => puppet.change(name, String(round++)), 4000);
   }
 
   test("neither touches nor reveals what its target's ServiceAccount may not list", async () => {
@@ -197,6 +200,7 @@ describe.concurrent("a tenant's policy", () => {
       deployPuppet({ namespace: victim, lease: {} }),
     ]);
     await deployPuppet({ namespace: tenant, name: 'second', replicas: 0 });
+    await theirs.change('widget', 'a');
     await theirs.change('confidential', 'a');
     const holder = (await theirs.leader()).metadata.name;
     const user = await createUser(tenant, 'tenant', tenantRights);
@@ -209,8 +213,8 @@ describe.concurrent("a tenant's policy", () => {
     for (const one of policies) await eventually(() => applyAs(user, one));
     await expect(applyAs(user, theirs.policy())).rejects.toThrow('403');
 
-    const ready = await waitForCondition(policies[0]!, 'Ready', { status: 'False' });
-    expect(ready.message).toContain('ServiceAccount');
+    await waitForCondition(policies[1]!, 'Ready', { status: 'False', reason: 'TargetForbidden' });
+    await waitForCondition(policies[0]!, 'Ready', { status: 'False', reason: 'TargetForbidden' });
     await theirs.put('confidential-stuck', { value: 'a', ignore: true });
     await keepChanging(theirs, 'confidential');
 
@@ -243,6 +247,7 @@ describe.concurrent("a tenant's policy", () => {
       await eventually(() => applyAs(user, wanted));
       await waitForCondition(wanted, 'Ready');
       await keepChanging(owner, 'widget');
+      await waitForCondition(wanted, 'WithinBudget', { status: 'False' });
       expect(JSON.stringify(await list(ref('MutatingWebhookConfiguration')))).not.toContain(groupOf(lister));
     }
     expect(await writesIn(lister, mark)).not.toContain('patch widgets');
@@ -252,7 +257,7 @@ describe.concurrent("a tenant's policy", () => {
 test.concurrent('a missing grant is named, and the values that `watchpolicy rbac` prints supply it', async () => {
   const puppet = await deployPuppet({ namespace: ungranted });
   const wanted = await apply(puppet.policy());
-  const { message } = await waitForCondition(wanted, 'Ready', { status: 'False' });
+  const { message } = await waitForCondition(wanted, 'Ready', { status: 'False', reason: 'MissingGrant' });
   expect(message).toContain(`{apiGroup: "${puppet.group}", resources: [widgets]}`);
 
   const lacking = await cli(['rbac', '-n', ungranted]);
@@ -292,7 +297,7 @@ test.concurrent("a namespace's owner installs, uses and uninstalls it with Roles
   await puppet.change('widget', 'needs a restart');
   expect(await incidents(namespace)).toHaveLength(1);
 
-  await patch(wanted, { spec: { tuning: { apply: 'Admission', flags: { '--qps': '1' } } } });
+  await patch(wanted, { spec: { tuning: { apply: 'Admission', env: { QPS: '1' } } } });
   expect((await waitForCondition(wanted, 'Tuned', { status: 'False' })).message).toMatch(/webhook/);
 
   await helm(['uninstall', 'watchpolicy']);
