@@ -26,7 +26,13 @@ let ajv: Ajv | undefined;
 function createAjv(): Ajv {
   const cel = new Environment().registerVariable('self', 'dyn');
   // Ajv generates less code, sooner, with its own checks and optimiser off; a test checks the schemas themselves.
-  const options = { strict: false, validateSchema: false, meta: false, code: { optimize: false } };
+  const options = {
+    strict: false,
+    validateSchema: false,
+    meta: false,
+    validateFormats: false,
+    code: { optimize: false },
+  };
   return new Ajv({ allErrors: true, verbose: true, ...options }).addKeyword({
     keyword: 'x-kubernetes-validations',
     compile(rules: CelRule[]) {
