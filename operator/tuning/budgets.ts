@@ -30,6 +30,7 @@ export function watchBudgets(watches: Watches, namespace: string, wake: Wake): C
       return { name: metadata.name, selector, allowsNow: disruptionsAllowed > 0, neverAllows };
     },
     onRemove: () => wake(),
+    onState: () => wake(),
   });
 }
 

@@ -18,9 +18,13 @@ import { reportOf } from './report.ts';
 import { noteReverts } from './reverts.ts';
 import { createRouteStep } from './route-step.ts';
 import { failuresOf, loadState, revisionOf, type Failure } from './state.ts';
-import { hasStarted, retiredBy, trialFor } from './trial.ts';
+import { hasStarted, healthOf, retiredBy, trialFor } from './trial.ts';
 import { createWorkloadStep } from './workload-step.ts';
 import { finishingSteps, finishWrite, readWorkload } from './workload-writer.ts';
+
+const STARTING: DutyReport = {
+  condition: { status: 'Unknown', reason: 'Starting', message: 'Reading the PodDisruptionBudgets.' },
+};
 
 export function createTuningDuty(services: Services, webhook: WebhookRoutes, wake: Wake): Duty {
   const findFailures = createFailureFinder();
@@ -61,7 +65,7 @@ export function createTuningDuty(services: Services, webhook: WebhookRoutes, wak
     return warning;
   }
 
-  async function run(pass: Pass): Promise<DutyReport> {
+  async function run(pass: Pass, budgets: Budget[]): Promise<DutyReport> {
     let { plan, pods } = assess(pass);
     const failures = await findFailures(pass, plan, pods);
     if (failures.length > 0) {
@@ -71,8 +75,6 @@ export function createTuningDuty(services: Services, webhook: WebhookRoutes, wak
     await save(pass);
     if (failures.length > 0) announce(pass, failures);
 
-    budgetCache ??= watchBudgets(services.watches, pass.policy.metadata.namespace, wake);
-    const budgets = budgetsOver(budgetCache, pass.workload);
     const podsLag = pods.some(({ lags }) => lags);
     const pending =
       (await routeStep(pass, plan, podsLag)) ??
@@ -85,8 +87,13 @@ export function createTuningDuty(services: Services, webhook: WebhookRoutes, wak
   return {
     async reconcile(context) {
       kinds = context.kinds;
+      const budgets = (budgetCache ??= watchBudgets(services.watches, context.policy.metadata.namespace, wake));
+      const view = budgets.state();
+      // After our own restart, the status stays as it is until the budgets are known again.
+      if (!view.live && view.fault === 'Starting' && context.policy.status?.tuning) return STARTING;
       try {
-        return await run(startPass(services, context, wake, await currentWorkload(context)));
+        const workload = await currentWorkload(context);
+        return await run(startPass(services, context, wake, workload), budgetsOver(budgets, workload));
       } catch (error) {
         if (!(error instanceof UnreadableRecord)) throw error;
         return { condition: { status: 'False', reason: 'UnreadableRecord', message: error.message } };
@@ -124,7 +131,8 @@ function assess(pass: Pass): { plan: Plan; pods: PodView[] } {
   const isAdmitting = plan.method === 'Admission' && pass.policy.spec.mode !== 'Observe';
   const mayBegin = isAdmitting || (!context.readOnly && !plan.stopped);
   const shrinks = state.trial && plan.ours.length < state.trial.requests.length;
-  if (mayBegin || shrinks) state.trial = trialFor(plan.ours, pass.image, state.trial, pods);
+  const health = healthOf(pods, services.clock.wall());
+  if (mayBegin || shrinks) state.trial = trialFor({ ours: plan.ours, image: pass.image }, state.trial, health, pods);
   if (state.trial && hasStarted(pods)) state.trial.startedAt ??= services.clock.wall();
   if (state.trial && hasStarted(pods) && !pods.some(({ lags }) => lags)) delete state.trial.replacing;
   return { plan, pods };

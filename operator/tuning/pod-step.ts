@@ -1,7 +1,7 @@
 // Replaces the pods that no rollout will, one at a time.
-import { millis } from '../api/duration.ts';
+import { startupGraceMs } from '../api/policy.ts';
 import { PODS } from '../kube/resources.ts';
-import { isAmong, requestsOf } from '../tune/requests.ts';
+import { isAmong } from '../tune/requests.ts';
 import { budgetWarning, type Budget } from './budgets.ts';
 import { heldBy, save, subjects, type Pass, type Pending } from './pass.ts';
 import type { Plan } from './plan.ts';
@@ -10,7 +10,6 @@ import { isRolling, ownersHold, podsWanted, rollingOut } from './rollout.ts';
 import { failuresOf, revisionOf } from './state.ts';
 import { hasStarted } from './trial.ts';
 
-const DEFAULT_GRACE = '2m';
 /** The waits before a second and a third try. There is no fourth. */
 const BACKOFF_MS = [60_000, 600_000];
 const RETRY_EVICTION_MS = 60_000;
@@ -46,7 +45,7 @@ export function createPodStep(): PodStep {
 function isSettled({ state: { trial }, workload }: Pass, pods: PodView[]): boolean {
   if (pods.some(({ lags }) => lags)) return false;
   if (!trial?.requests.length || trial.startedAt !== undefined) return true;
-  return podsWanted(workload) === 0 || (trial.before !== 'Ready' && pods.some(({ crashes }) => crashes > 1));
+  return podsWanted(workload) === 0 || (trial.before === 'Crashing' && pods.length > 0);
 }
 
 function isBrokenByUs({ state, policy, image, workload, context }: Pass, pod: PodView): boolean {
@@ -77,8 +76,7 @@ function nextToEvict(pass: Pass, plan: Plan, pods: PodView[], lagging: PodView[]
 /** It has outlived the start-up grace without a crash, and another pod leads. */
 function waitsForLease({ policy, services, wake }: Pass, pod: PodView): boolean {
   if (pod.runningSince === undefined) return false;
-  const grace = requestsOf(policy.spec).find(({ setting }) => setting === 'listTimeout')?.value ?? DEFAULT_GRACE;
-  const left = millis(grace) - runsFor(pod, services.clock.now());
+  const left = startupGraceMs(policy.spec) - runsFor(pod, services.clock.now());
   if (left > 0) wake(left);
   return left <= 0;
 }

@@ -3,6 +3,7 @@ import type { Workload } from '../api/objects.ts';
 import type { TargetKey, WatchPolicy } from '../api/policy.ts';
 import type { Hold, PolicyContext, Services } from '../controller/contract.ts';
 import { workInFlight } from '../enforce/work-in-flight.ts';
+import { errorMessage, hasCode } from '../kube/errors.ts';
 import { accessTo, TargetAccess } from '../observe/access.ts';
 import { readRecord, UnreadableRecord, type TuningRecord } from '../tune/record.ts';
 import { restore } from '../tune/restore.ts';
@@ -23,12 +24,13 @@ export interface Removal {
 
 export async function removeTuning(removal: Removal): Promise<void> {
   const { services, policy, key } = removal;
-  const workload = await readWorkload(services.kube, key);
   try {
+    const workload = await readWorkload(services.kube, key);
     if (workload && !workload.metadata.deletionTimestamp) await untune(removal, workload);
   } catch (error) {
-    if (!(error instanceof UnreadableRecord)) throw error;
-    services.events.record([policy], 'Warning', 'NotRestored', error.message);
+    // No retry cures these, and the finalizer must not keep the policy or its namespace for ever. The record stays.
+    if (!(error instanceof UnreadableRecord || hasCode(error, 400, 403, 422))) throw error;
+    services.events.record([policy], 'Warning', 'NotRestored', errorMessage(error));
   }
   if (storedState(services.ledger, key, policy)) await saveState(services.ledger, key, undefined);
 }

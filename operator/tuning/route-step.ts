@@ -41,9 +41,10 @@ export function createRouteStep(webhook: WebhookRoutes): RouteStep {
     const published = fingerprint(publishedRequests(policy));
     const now = services.clock.now();
     if (seen?.published !== published) seen = { published, since: now };
-    const isInForce = published === fingerprint(plan.wanted) && now - seen.since >= SETTLE_MS;
+
     // Only a pod that is about to be created must wait, so our own restart leaves the status as it is.
-    if (isInForce || !(podsLag || pass.record)) return undefined;
+    const hasSettled = now - seen.since >= SETTLE_MS || !(podsLag || pass.record);
+    if (published === fingerprint(plan.wanted) && hasSettled) return undefined;
     wake(SETTLE_MS / 2);
     return { reason: 'RollingOut', message: 'Waiting for the webhook to take up the settings.' };
   };

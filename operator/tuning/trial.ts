@@ -18,7 +18,12 @@ export function retiredBy(ours: Request[], trial: Trial | undefined): Request[] 
 }
 
 /** The trial that goes on, or a new one if the settings or the image differ. */
-export function trialFor(ours: Request[], image: string, last: Trial | undefined, pods: PodView[]): Trial | undefined {
+export function trialFor(
+  { ours, image }: { ours: Request[]; image: string },
+  last: Trial | undefined,
+  health: Trial['before'],
+  pods: PodView[],
+): Trial | undefined {
   if (!last && ours.length === 0) return undefined;
   const sameImage = last?.image === image;
   if (sameImage && without(ours, last.requests).length + without(last.requests, ours).length === 0) return last;
@@ -32,12 +37,17 @@ export function trialFor(ours: Request[], image: string, last: Trial | undefined
     // A pod of the last trial may be on its way still.
     retired: retiredBy(ours, last).filter((request) => isAmong(request, [...carried, ...(last?.requests ?? [])])),
     // Pods that the last trial may have broken say nothing about the target itself.
-    before: last && last.startedAt === undefined ? last.before : healthOf(pods),
+    before: last && last.startedAt === undefined ? last.before : health,
   };
 }
 
-function healthOf(pods: PodView[]): Trial['before'] {
-  if (pods.some(({ crashes }) => crashes > 1)) return 'Crashing';
+export function healthOf(pods: PodView[], now: number): Trial['before'] {
+  // One that gives up on a slow list after minutes is running, and even Ready, for most of its crash loop.
+  const keepsDying = ({ crashes, status }: PodView): boolean =>
+    crashes > 1 ||
+    ((status?.restartCount ?? 0) > 1 &&
+      now - Date.parse(status?.lastState?.terminated?.finishedAt ?? '') < PROBATION_MS);
+  if (pods.some(keepsDying)) return 'Crashing';
   return pods.length === 0 || pods.some(({ ready }) => ready) ? 'Ready' : 'Unready';
 }
 

@@ -5,7 +5,7 @@ import { createPodTuner } from '../../../operator/tuning/admission.ts';
 import { planTuning } from '../../../operator/tuning/plan.ts';
 import { viewPods } from '../../../operator/tuning/pods.ts';
 import { noteReverts, patchOf, wouldFight } from '../../../operator/tuning/reverts.ts';
-import { blamedForCrashes, namedIn } from '../../../operator/tuning/trial.ts';
+import { blamedForCrashes, healthOf, namedIn } from '../../../operator/tuning/trial.ts';
 import { controller, profile, specOf, templateOf } from '../tune/fixtures.ts';
 
 const untuned = templateOf({ args: ['--sync-period=10m'] });
@@ -105,6 +105,12 @@ describe('blame', () => {
     ['FLAG: --sync-period="1m0s"\nsecrets is forbidden', 0],
   ])('the log %j names %i', (log, count) => {
     expect(namedIn(log, edits, trial, pod)).toHaveLength(count);
+  });
+
+  test('knows a slow crash loop while its pod is Ready, and forgets an old one', () => {
+    const status = { restartCount: 3, lastState: { terminated: { finishedAt: at } } };
+    const healthAfter = (ms: number) => healthOf([{ ready: true, crashes: 0, status } as any], Date.parse(at) + ms);
+    expect([healthAfter(60_000), healthAfter(3_600_000)]).toEqual(['Crashing', 'Ready']);
   });
 
   test('falls on new settings only for a crash loop that began with them', () => {
