@@ -1,5 +1,6 @@
 // Records each episode as a WatchIncident. They have no owner, so they outlive their policy and our release.
 import { isDeepStrictEqual } from 'node:util';
+import { isRecord } from '../api/field-path.ts';
 import { fitToSchema } from '../api/fit.ts';
 import { IncidentEvidence, IncidentStatus, type IncidentAction } from '../api/incident-schema.ts';
 import { API_VERSION, POLICY_LABEL } from '../api/names.ts';
@@ -33,6 +34,13 @@ function withoutBulk(status: IncidentStatus): IncidentStatus {
   if (status.outcome !== 'Open') return { outcome: status.outcome, summary: '' };
   const { logs: _logs, dump: _dump, ...evidence } = status.evidence ?? {};
   return { ...status, evidence, actions: status.actions ?? [] };
+}
+
+/** A merge patch that also removes the fields which are gone. */
+function mergePatch(before: unknown, after: unknown): unknown {
+  if (!isRecord(before) || !isRecord(after)) return after ?? null;
+  const keys = Object.keys({ ...before, ...after });
+  return Object.fromEntries(keys.map((key) => [key, mergePatch(before[key], after[key])]));
 }
 
 /** The first steps say how it began and the last how it stands. */
@@ -74,7 +82,9 @@ export async function loadIncidents(
       );
     unsaved.add(known);
     try {
-      await (isNew ? create() : kube.patch(INCIDENTS, { namespace, name }, { status }));
+      await (isNew
+        ? create()
+        : kube.patch(INCIDENTS, { namespace, name }, { status: mergePatch(known.status, status) }));
     } catch (error) {
       if (!hasCode(error, 404)) throw error;
       if (status.outcome === 'Open') await create();
