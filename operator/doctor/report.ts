@@ -56,7 +56,7 @@ function controllerRow({ namespace, workload, profile, version, kinds }: Examine
   const own = problems.filter((problem) => problem.namespace === namespace && problem.subject === workload);
   const faults = own.filter(({ severity }) => severity !== 'note').map((problem) => problem.class);
   const watched = kinds.map(
-    ({ name, objects, signals }) => `${objects} ${name.split('.')[0]}${signals.length > 0 ? '' : '*'}`,
+    ({ name, objects, signals }) => `${name.split('.')[0]}${signals.length > 0 ? '' : '*'} (${objects})`,
   );
   const verdict = faults.length > 0 ? colors.red([...new Set(faults)].join(', ')) : colors.green('no fault seen');
   return [namespace, workload, [profile, version].filter(Boolean).join(' '), verdict, someOf(watched) || '-'];

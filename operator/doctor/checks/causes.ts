@@ -56,8 +56,9 @@ export async function causes(
   const timing =
     listSize && timeLists ? await sight.attempt('a full list', () => timeFullList(sight, listSize)) : undefined;
   const restarts = crash && containerStatus(crash.pod, controller.container.name)?.restartCount;
-  // The operator's message opens with the cause, in one sentence.
+  // The operator's message opens with the cause, and then any size, in one sentence each.
   const [summary = '', ...advice] = finding.summary.split(/(?<=\.) (?=[A-Z])/);
+  const size = listSize && finding.class === 'StartupFailure' ? advice.splice(0, 1) : [];
   const isHurt = crash !== undefined || !ready || waiting;
   return [
     {
@@ -66,6 +67,7 @@ export async function causes(
       summary,
       evidence: [
         ...(crash ? [`Pod ${crash.pod.metadata.name} has been restarted ${counted(restarts ?? 0, 'time')}`] : []),
+        ...size,
         ...(listSize ? [timing ?? 'The list was estimated from one page; --time-lists times a full one'] : []),
       ],
       fix: advice.join(' '),

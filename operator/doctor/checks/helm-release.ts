@@ -38,7 +38,9 @@ export function decodeRelease({ kind, data }: ReleaseRecord): Release {
   const { name, namespace, version, chart } = JSON.parse(json) as StoredRelease;
   const crds = (chart.files ?? [])
     .filter((file) => isInstallOnly(file.name))
-    .flatMap((file) => parseDocuments(fromBase64(file.data ?? '').toString(), file.name, { allowDuplicateKeys: true }))
+    .flatMap((file) =>
+      parseDocuments(new TextDecoder().decode(fromBase64(file.data ?? '')), file.name, { allowDuplicateKeys: true }),
+    )
     .filter(({ value }) => valueAt(value, ['kind']) === 'CustomResourceDefinition')
     .map(({ value, text }) => ({ crd: value as Crd, text }));
   return { name, namespace, revision: version, crds };

@@ -1,11 +1,11 @@
 // Gathers what the checks need to know about one controller, after the sample.
 import type { Pod } from '../../api/objects.ts';
+import { DEFAULT_GRACE_MS } from '../../api/policy.ts';
 import { formatSelector } from '../../api/selector.ts';
 import { containerStatus, findCrash, type Crash } from '../../detect/crashes.ts';
 import { hasEnded, isPodOf, isReady } from '../../detect/workloads.ts';
 import { PODS } from '../../kube/resources.ts';
 import { readLogs } from '../../observe/target-logs.ts';
-import { GRACE_MS } from '../sample/answers.ts';
 import type { KindSample } from '../sample/kind.ts';
 import type { Sample } from '../sample/take.ts';
 import type { Sight } from '../sight.ts';
@@ -62,7 +62,7 @@ export async function examine(sight: Sight, controller: Controller, claims: Clai
   const starts = (pods ?? []).flatMap((pod) => startOf(pod, name) ?? []);
   const crashes = (pods ?? []).flatMap((pod) => {
     const start = startOf(pod, name);
-    return findCrash(pod, name, start === undefined ? undefined : Date.now() - start, GRACE_MS) ?? [];
+    return findCrash(pod, name, start === undefined ? undefined : Date.now() - start, DEFAULT_GRACE_MS) ?? [];
   });
   return {
     controller,

@@ -1,13 +1,12 @@
 // Runs the operator's tracker over a short sample, helped by what objects say about the time before it.
 import { objectKey, type KubeObject } from '../../api/objects.ts';
+import { DEFAULT_GRACE_MS } from '../../api/policy.ts';
 import { lastWriteStamp } from '../../churn/writers.ts';
 import { changedAt, statusWrittenAt } from '../../detect/authorship.ts';
 import { judgeKind, type Circumstances, type KindVerdict } from '../../detect/judge-kind.ts';
 import { KindTracker, type ObjectDigest, type TrackerOptions } from '../../detect/kind-tracker.ts';
 import type { Clock } from '../../runtime/contract.ts';
 
-/** The grace of a policy without `timeouts.list`. */
-export const GRACE_MS = 120_000;
 const MAX_UNSIGNALLED = 100;
 
 export class AnswerSample {
@@ -50,7 +49,7 @@ export class AnswerSample {
     for (const [key, wait] of oldestFirst) changes.set(key, wait);
     const countFrom = runningSince + this.#offset;
     // An answer from this very process shows that its cache is full.
-    const graceEnds = this.#aliveAt >= runningSince ? countFrom : countFrom + GRACE_MS;
+    const graceEnds = this.#aliveAt >= runningSince ? countFrom : countFrom + DEFAULT_GRACE_MS;
     return judgeKind(this.tracker, { ...given, now, countFrom, graceEnds });
   }
 

@@ -49,7 +49,7 @@ export class KindSample {
       kind: resource,
       namespaces,
       digest: (object, previous, origin) => {
-        if (!counts(object)) return undefined;
+        if (!counts(object) || claim.except?.includes(object.metadata.namespace ?? '')) return undefined;
         const now = clock.now();
         if (!previous) this.objects += 1;
         if (origin === 'watch') this.writes.record(object, now);

@@ -17,6 +17,8 @@ export interface Claim extends Peek {
   ground: (typeof GROUNDS)[number];
   /** Where the controller handles the kind. */
   reach: Reach;
+  /** Namespaces within its reach that a better claim has. */
+  except?: string[];
   /** Others with as good a claim. */
   rivals: Controller[];
 }
@@ -89,22 +91,25 @@ async function claimByConduct(
   return claimWithin(peeker, controller, resource, writeReach(naming, resource, needsStatus ? '/status' : ''));
 }
 
-function strength({ ground, controller }: Claim): number {
-  return GROUNDS.indexOf(ground) * 2 + Number(controller.leases.length > 0);
+/** Better grounds come first, then the narrower reach, then whoever holds a Lease. Zero: as good as each other. */
+function byMerit(a: Claim, b: Claim): number {
+  const breadth = ({ reach }: Claim): number => (reach === 'all' ? Number.MAX_SAFE_INTEGER : reach.length);
+  const leads = ({ controller }: Claim): number => Number(controller.leases.length > 0);
+  return GROUNDS.indexOf(b.ground) - GROUNDS.indexOf(a.ground) || breadth(a) - breadth(b) || leads(b) - leads(a);
 }
 
 function coversReach(a: Reach, b: Reach): boolean {
   return a === 'all' || (b !== 'all' && b.every((namespace) => a.includes(namespace)));
 }
 
-/** Of the claims on one kind, those that no better one covers. Instances of one product each keep their own. */
+/** Gives each namespace to the best of the claims on one kind. Instances of one product each keep their own. */
 export function settle(claims: Claim[]): Claim[] {
   const kept: Claim[] = [];
-  for (const claim of claims.toSorted((a, b) => strength(b) - strength(a))) {
-    const holder = claim.ground === 'profile' ? undefined : kept.find(({ reach }) => coversReach(reach, claim.reach));
-    const isTie = holder && strength(holder) === strength(claim);
-    if (!holder || (isTie && !coversReach(claim.reach, holder.reach))) kept.push(claim);
-    else if (isTie) holder.rivals.push(claim.controller);
+  for (const claim of claims.toSorted(byMerit)) {
+    const better = claim.ground === 'profile' ? [] : kept;
+    const holder = better.find(({ reach }) => coversReach(reach, claim.reach));
+    if (!holder) kept.push({ ...claim, except: better.flatMap(({ reach }) => reach) });
+    else if (byMerit(holder, claim) === 0) holder.rivals.push(claim.controller);
   }
   return kept;
 }

@@ -71,6 +71,8 @@ export function describeWorkload(
 
 /** Of several containers that may be the controller, it takes the first, as kubectl does. */
 export function asCandidate(workload: Workload, surroundings: Surroundings): Controller | undefined {
+  // Our operator may patch every kind that it watches, and handles none of them.
+  if (workload.metadata.labels?.['app.kubernetes.io/name'] === 'watchpolicy') return undefined;
   const pod = workload.spec.template.spec;
   let recognition = recognise(surroundings.profiles, pod);
   if (!recognition.found) recognition = recognise(surroundings.profiles, pod, { container: pod.containers[0]?.name });
