@@ -8,13 +8,14 @@ const CAUSES: [RegExp, string][] = [
   [/^\s*```/, 'this is a Markdown code fence; remove it'],
   [/(^ *|[:-])[\u00A0\u2007\u202F\u3000]/, 'this line has a no-break or wide space; type an ordinary one'],
   [/^(<{7}|={7}|>{7})/, 'this is a merge conflict marker; resolve the conflict'],
+  [/^\s*\/[/*]/, 'YAML and JSON have no comments of this form; remove it'],
   [TEMPLATE_ACTION, 'this is a template; render it first, for example with "helm template"'],
 ];
 
-/** The parser often notices a fault only on the line after it. */
+/** The parser often notices a fault only on the line after it, and a stray first line later still. */
 function causeNear(text: string, index: number): { index: number; message: string } | undefined {
   const lines = text.split(/\r\n?|\n/, index + 1);
-  for (const candidate of [index - 1, index]) {
+  for (const candidate of [0, index - 1, index]) {
     const cause = CAUSES.find(([pattern]) => pattern.test(lines[candidate] ?? ''));
     if (cause) return { index: candidate, message: cause[1] };
   }

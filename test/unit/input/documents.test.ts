@@ -39,6 +39,7 @@ test.for([
   ['a:\u00A01\nb: 2\n', 'f:1: this line has a no-break'],
   ['a: 1\n<<<<<<< ours\nb: 2\n', 'f:2: this is a merge conflict marker'],
   ['a: 1\nb: {{ .Values.b }}\n', 'f:2: this is a template'],
+  ['// note\n{\n  "a": 1\n}\n', 'f:1: YAML and JSON have no comments'],
   ['a: *nowhere\n', 'f:1: unidentified alias'],
 ])('names the line of the fault in %j', ([text = '', message]) => {
   expect(() => values(text)).toThrow(message);
