@@ -18,7 +18,14 @@ import { dampRoutes, objectsIn, podRoute, type Hook, type Route } from './route.
 const UPKEEP_MS = 5000;
 const ANSWER_LIFETIME_MS = 10_000;
 const CONFLICT_RETRIES = 4;
-const REACHABLE = { reachable: true } as const;
+/** Over all routes. A configuration too large to store would cost every policy its routes. */
+const MAX_EXPRESSION_LENGTH = 500_000;
+const REACHABLE: Reachability = { reachable: true };
+const FULL: Reachability = {
+  reachable: false,
+  reason: 'OutOfScope',
+  message: 'the webhook has no room for more objects',
+};
 
 /** The leader's hold on the MutatingWebhookConfiguration, which the chart creates empty. */
 export class Router implements WebhookRoutes {
@@ -29,8 +36,11 @@ export class Router implements WebhookRoutes {
   readonly #firstRead = Promise.withResolvers<void>();
   readonly #inTurn = pLimit(1);
   readonly #upkeep: NodeJS.Timeout;
-  /** By hook and policy. An empty list is a withdrawal that is not yet stored. */
+  /** By slot: a hook and a policy. */
   readonly #routes = new Map<string, Route[]>();
+  readonly #unstored = new Set<string>();
+  /** Of the routes that were last stored. */
+  #revision = '';
   #live: Configuration | undefined;
   #adopted = false;
   #lastProbe: { revision: string; at: number; answer: Reachability } | undefined;
@@ -62,7 +72,7 @@ export class Router implements WebhookRoutes {
   }
 
   async dampedObjects(policy: WatchPolicy, resource: Resource): Promise<string[]> {
-    await this.#firstRead.promise;
+    await this.#inherited();
     return (this.#routes.get(slotOf('damp', policy)) ?? []).flatMap((route) => objectsIn(route, resource));
   }
 
@@ -95,15 +105,37 @@ export class Router implements WebhookRoutes {
     return managed.length === 0 || (namespaces?.every((namespace) => managed.includes(namespace)) ?? false);
   };
 
-  async #declare(slot: string, wanted: Route[]): Promise<Reachability> {
+  /** Until the configuration has been read, we cannot tell what an earlier leader left in it. */
+  async #inherited(): Promise<void> {
     await this.#firstRead.promise;
+    const state = this.#cache.state();
+    if (this.#adopted || state.live || state.fault === 'Forbidden') return;
+    throw new Error(`MutatingWebhookConfiguration ${this.#name} cannot be read yet (${state.fault})`);
+  }
+
+  async #declare(slot: string, wanted: Route[]): Promise<Reachability> {
+    await this.#inherited();
     const routes = wanted.filter(this.#inScope);
-    if (routes.length > 0 || this.#routes.has(slot) || !this.#adopted) this.#routes.set(slot, routes);
+    if (!isDeepStrictEqual(routes, this.#routes.get(slot) ?? [])) {
+      if (!this.#hasRoom(slot, routes)) return FULL;
+      this.#routes.set(slot, routes);
+      this.#unstored.add(slot);
+    }
     let answer: Reachability = REACHABLE;
-    if (routes.length > 0) answer = await this.#inTurn(() => this.#confirm(false));
-    else if (this.#live && this.#routes.has(slot)) await this.#inTurn(() => this.#store(false));
+    if (routes.length > 0) {
+      const known = this.#live && !this.#unstored.has(slot) ? this.#knownAnswer(this.#revision, false) : undefined;
+      answer = known ?? (await this.#inTurn(() => this.#confirm(false)));
+    } else if (this.#live && this.#unstored.has(slot)) {
+      await this.#inTurn(() => this.#store(false));
+    }
     if (routes.length === wanted.length) return answer;
     return { reachable: false, reason: 'OutOfScope', message: 'the webhook is confined to managedNamespaces' };
+  }
+
+  #hasRoom(slot: string, routes: Route[]): boolean {
+    const others = [...this.#routes].flatMap(([other, theirs]) => (other === slot ? [] : theirs));
+    const needed = expressionLength(routes);
+    return needed === 0 || needed + expressionLength(others) <= MAX_EXPRESSION_LENGTH;
   }
 
   /** Stores the routes and sees whether the API server uses them. A good answer lasts until they change. */
@@ -147,15 +179,18 @@ export class Router implements WebhookRoutes {
     const { namespace, name } = config;
     const endpoint = { namespace, name, token: credentials.token, caBundle: caBundle(credentials) };
     const slots = [...this.#routes].sort(([a], [b]) => a.localeCompare(b));
-    const unused = slots.filter(([, [route]]) => !route || !policies.has(route.policy));
-    const entries = slots
-      .filter((slot) => !unused.includes(slot))
-      .flatMap(([, routes]) => entriesFor(routes, endpoint));
+    const isUsed = ([route]: Route[]): boolean => route !== undefined && policies.has(route.policy);
+    const entries = slots.flatMap(([, routes]) => (isUsed(routes) ? entriesFor(routes, endpoint) : []));
     const revision = hash('sha256', JSON.stringify([endpoint, entries])).slice(0, 16);
     if (probing || entries.length > 0) entries.push(probeEntry(revision, endpoint));
     await this.#write(entries);
-    for (const [slot, routes] of unused) if (this.#routes.get(slot) === routes) this.#routes.delete(slot);
-    return revision;
+    // A slot that was declared anew during the write is still to be stored.
+    for (const [slot, routes] of slots.filter(([slot, routes]) => this.#routes.get(slot) === routes)) {
+      this.#unstored.delete(slot);
+      if (!isUsed(routes)) this.#routes.delete(slot);
+    }
+    if (revision !== this.#revision && this.#lastProbe?.answer.reachable) this.#lastProbe = undefined;
+    return (this.#revision = revision);
   }
 
   async #write(entries: NonNullable<Configuration['webhooks']>): Promise<void> {
@@ -191,6 +226,10 @@ export class Router implements WebhookRoutes {
 
 function slotOf(hook: Hook, policy: WatchPolicy): string {
   return `${hook}/${objectKey(policy.metadata)}`;
+}
+
+function expressionLength(routes: Route[]): number {
+  return routes.flatMap((route) => route.matchConditions).reduce((sum, { expression }) => sum + expression.length, 0);
 }
 
 function unreachable(message: string): Reachability {

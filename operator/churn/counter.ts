@@ -8,6 +8,8 @@ export type Standing = 'Within' | 'Near' | 'Over';
 
 const NEAR_MARGIN = 6;
 const STAMP_RESOLUTION_MS = 1000;
+/** Events arrive in batches, so no rate is measured over less. */
+const SHORTEST_SPAN_MS = 100;
 const FIRST_SWEEP_AT = 1024;
 
 interface Tally {
@@ -68,7 +70,7 @@ export class WriteCounter {
   /** Writes a second since the object's bucket was last full. */
   rate(key: string, now: number): number {
     const tally = this.#tallies.get(key);
-    return tally ? ((tally.writes - 1) * 1000) / Math.max(1, now - tally.since) : 0;
+    return tally ? ((tally.writes - 1) * 1000) / Math.max(SHORTEST_SPAN_MS, now - tally.since) : 0;
   }
 
   forget(key: string): void {

@@ -8,6 +8,7 @@ import type { Cause } from './damping.ts';
 import { findStaleCrd, unknownFieldsIn, type Crd, type StaleCrd } from './stale-crd.ts';
 
 const MAX_PODS_READ = 3;
+const LOOK_AGAIN_MS = 5 * 60_000;
 
 /** Looks for a stale CRD behind a loop, and follows the CRD for as long as the loop lasts. */
 export class CrdInquiry {
@@ -15,7 +16,7 @@ export class CrdInquiry {
   readonly #resource: Resource;
   readonly #name: string;
   readonly #generation: Cache<number> | undefined;
-  #finding: { fingerprint: string; staleCrd: StaleCrd | undefined } | undefined;
+  #finding: { fingerprint: string; staleCrd: StaleCrd | undefined; at: number } | undefined;
 
   constructor(services: Services, resource: Resource, wake: Wake) {
     this.#services = services;
@@ -36,27 +37,33 @@ export class CrdInquiry {
     });
   }
 
-  /** Undefined until the CRD has been looked up. */
+  /** Undefined while a trial would prove nothing: the CRD is not yet looked up, or no settled pod could loop. */
   cause(target: Target): Cause | undefined {
     const state = this.#generation?.state();
     if (state && !state.live && state.fault === 'Starting') return undefined;
-    // Not the pods: a crash cures nothing. The image and the rollout's end do count.
-    const parts = [this.#generation?.items.get(this.#name), target.workload.metadata.generation, target.rollingOut];
-    const fingerprint = parts.join('/');
+    if (target.rollingOut || !target.pods.some(({ ready }) => ready)) return undefined;
+    const fingerprint = this.#fingerprint(target);
     return { fingerprint, certain: this.#finding?.fingerprint === fingerprint && this.#finding.staleCrd !== undefined };
   }
 
-  /** Reads the CRD and the logs once for each state of the CRD and the workload. */
+  /** A stale CRD stays so until it or the workload changes. While none is found, it looks again now and then. */
   async staleCrd(target: Target): Promise<StaleCrd | undefined> {
     if (!this.#generation) return undefined;
-    const fingerprint = this.cause(target)?.fingerprint ?? '';
-    if (this.#finding?.fingerprint === fingerprint) return this.#finding.staleCrd;
+    const { kube, clock } = this.#services;
+    const fingerprint = this.#fingerprint(target);
+    const known = this.#finding?.fingerprint === fingerprint ? this.#finding : undefined;
+    if (known && (known.staleCrd || clock.now() < known.at + LOOK_AGAIN_MS)) return known.staleCrd;
 
-    const crd = await this.#orNothing(this.#services.kube.get<Crd>(CRDS, { name: this.#name }));
+    const crd = await this.#orNothing(kube.get<Crd>(CRDS, { name: this.#name }));
     const clues = { profile: target.profile, version: target.version };
     const staleCrd = crd && findStaleCrd(crd, this.#resource, { ...clues, warnedFields: await this.#warnings(target) });
-    this.#finding = { fingerprint, staleCrd };
+    this.#finding = { fingerprint, staleCrd, at: clock.now() };
     return staleCrd;
+  }
+
+  /** Not the pods: a restart cures nothing. */
+  #fingerprint({ workload }: Target): string {
+    return `${this.#generation?.items.get(this.#name)}/${workload.metadata.generation}`;
   }
 
   close(): void {

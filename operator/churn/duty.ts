@@ -51,7 +51,7 @@ export function createChurnDuty(services: Services, webhook: WebhookRoutes, wake
         guards.set(kind, new KindGuard(services, context, { kind, churnBudget, held, webhook, wake }));
       }
     } finally {
-      // Closed last, so that the shared watch lives on and nothing is listed again.
+      // Closed last, so that the shared watch lives on.
       for (const [, guard] of outdated) guard.close();
     }
   }

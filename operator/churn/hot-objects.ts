@@ -71,10 +71,13 @@ export class HotObjects {
   }
 
   /** Drops the objects whose bucket has filled again. A held object is quiet because it is held, which proves nothing. */
-  dropCalm(now: number): void {
-    for (const [key, { state, since, overAt, fullAt }] of this.#objects) {
-      if (state !== 'Held' && now >= Math.max(fullAt, since + SETTLE_MS, overAt + SETTLE_MS)) this.#objects.delete(key);
-    }
+  dropCalm(now: number): string[] {
+    const calm = [...this.#objects].filter(
+      ([, { state, since, overAt, fullAt }]) =>
+        state !== 'Held' && now >= Math.max(fullAt, since + SETTLE_MS, overAt + SETTLE_MS),
+    );
+    for (const [key] of calm) this.#objects.delete(key);
+    return calm.map(([key]) => key);
   }
 }
 

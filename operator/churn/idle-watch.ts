@@ -1,7 +1,8 @@
 import { millis } from '../api/duration.ts';
 import type { ChurnBudget } from '../api/kind-schema.ts';
-import type { PolicyContext, Services } from '../controller/contract.ts';
+import type { PolicyContext, Services, WatchedKind } from '../controller/contract.ts';
 import { metricsEndpoint, scrapeTarget } from '../observe/target-metrics.ts';
+import { controllerScope } from '../profiles/scope.ts';
 import { budgetOf } from './budget.ts';
 import { IdleLoopDetector, reconcileTotal } from './idle-loop.ts';
 import type { KindWatch } from './kind-watch.ts';
@@ -17,11 +18,11 @@ export function hasMetrics(context: PolicyContext): boolean {
 export class IdleWatch {
   readonly windowMs: number;
   readonly #services: Services;
-  readonly #kind: string;
+  readonly #kind: WatchedKind;
   readonly #detector: IdleLoopDetector;
   #nextAt = -Infinity;
 
-  constructor(services: Services, kind: string, budget: ChurnBudget) {
+  constructor(services: Services, kind: WatchedKind, budget: ChurnBudget) {
     this.#services = services;
     this.#kind = kind;
     this.#detector = new IdleLoopDetector(budgetOf(budget));
@@ -39,12 +40,22 @@ export class IdleWatch {
     this.#nextAt = clock.now() + this.windowMs;
 
     // A damped loop also reconciles without writing.
-    const comparable = watch.state().live && watch.hot.all.size === 0;
+    const comparable = watch.state().live && watch.hot.all.size === 0 && (await this.#seesAllObjects(context));
     const scrape = comparable ? await scrapeTarget(this.#services, context) : undefined;
     const found = scrape && 'samples' in scrape ? scrape : undefined;
-    const reconciles = found && reconcileTotal(found.samples, this.#kind);
+    const reconciles = found && reconcileTotal(found.samples, this.#kind.rule.kind);
     const totals = { at: clock.now(), writes: watch.writes, objects: watch.objects };
     this.#detector.add(found && reconciles !== undefined ? { ...totals, pod: found.pod, reconciles } : undefined);
     return this.#detector.rate;
+  }
+
+  /** The counter covers every object that the controller handles, so it must not be set against a part of them. */
+  async #seesAllObjects(context: PolicyContext): Promise<boolean> {
+    const { resource, namespaces: watched } = this.#kind;
+    if (!watched || !resource.namespaced) return true;
+    const { profile, container, key } = context.target;
+    const { namespaces: handled } = controllerScope(profile, container, key.namespace);
+    if (Array.isArray(handled)) return handled.every((namespace) => watched.includes(namespace));
+    return handled === undefined && !(await context.targetMay('list', resource, undefined));
   }
 }

@@ -53,7 +53,7 @@ export class KindGuard {
     this.#incident = { class: 'HotLoop', subject: { apiVersion: kind.rule.apiVersion, kind: kind.rule.kind } };
     this.countsObjects = hasMetrics(context);
     this.#watch = new KindWatch(services, { kind, budget: this.#budget, held, countObjects: this.countsObjects, wake });
-    if (this.countsObjects) this.#idle = new IdleWatch(services, kind.rule.kind, churnBudget);
+    if (this.countsObjects) this.#idle = new IdleWatch(services, kind, churnBudget);
     const { hot } = this.#watch;
     if (action === 'Damp') this.#remedy = new Damping(services, kind, hot, Math.max(millis(per), SHORTEST_HOLD_MS));
     if (action === 'Pause') this.#remedy = new Pausing(services, kind, hot);
@@ -140,8 +140,9 @@ export class KindGuard {
 
   async #explain({ target }: PolicyContext): Promise<Finding | undefined> {
     const { hot } = this.#watch;
-    const [, { rate = 0, explanation = undefined } = {}] = exampleOf(hot) ?? [];
-    if (!explanation) return undefined;
+    const [, example] = exampleOf(hot) ?? [];
+    if (!example?.explanation) return undefined;
+    const { rate, explanation } = example;
     // A pruned field never shows, so all that its loop leaves is time stamps.
     const staleCrd = explanation.pattern === 'TimestampOnly' ? await this.#inquiry?.staleCrd(target) : undefined;
     return loopFinding(this.#options.kind.rule.kind, { rate, explanation }, hot.all, staleCrd);

@@ -70,7 +70,7 @@ export class KindWatch {
   tidy(now: number): void {
     const state = this.state();
     if (state.live && now >= state.since + SETTLE_MS) {
-      this.hot.dropCalm(now);
+      for (const key of this.hot.dropCalm(now)) this.#counter.forget(key);
       for (const key of this.hot.all.keys()) if (!this.#cache.items.has(key)) this.hot.remove(key);
     }
     for (const key of this.#recorder.keys) {
@@ -99,15 +99,15 @@ export class KindWatch {
     const known = this.hot.all.get(key);
     if (standing === 'Within' && !known) return;
     // Selectors and CEL cost more than counting, so only suspects pay for them.
-    if (!this.#options.kind.counts(object)) return this.#forget(key);
+    if (known?.state !== 'Held' && !this.#options.kind.counts(object)) return this.#forget(key);
 
     if (known) {
       if (this.hot.write(key, now)) this.#options.wake(GATHER_MS);
       if (this.#wantsExplaining(known, now)) this.#record(key);
     } else if (standing === 'Over') {
       this.hot.add(key, this.#counter.rate(key, now), now);
-      this.#counter.forget(key);
       if (this.#explained < MAX_EXPLAINED) this.#record(key);
+      this.#explain(key);
       this.#options.wake(GATHER_MS);
     } else if (this.#explained < MAX_EXPLAINED && this.#recorder.start(key)) {
       this.#options.wake(SETTLE_MS);
@@ -117,10 +117,9 @@ export class KindWatch {
   #wantsExplaining(object: HotObject, now: number): boolean {
     if (!isOver(object, now)) return false;
     if (object.explainedAt === undefined) return this.#explained < MAX_EXPLAINED;
-    return (
-      object.explainedAt < object.since + (object.state === 'Held' ? SETTLE_MS : 0) ||
-      now > object.explainedAt + EXPLANATION_LIFETIME_MS
-    );
+    // A loop that has come back, or that its remedy does not hold, may have another cause than before.
+    const changedAt = object.since + (object.state === 'Held' ? SETTLE_MS : 0);
+    return object.explainedAt < changedAt || now > object.explainedAt + EXPLANATION_LIFETIME_MS;
   }
 
   /** An object over budget takes the place of one that is only near it. */
@@ -136,9 +135,14 @@ export class KindWatch {
     const object = this.hot.all.get(key);
     const explanation = object && this.#recorder.explain(key);
     if (!object || !explanation) return;
-    if (!object.explanation) this.#explained += 1;
+    const now = this.#clock.now();
+    if (!object.explanation) {
+      this.#explained += 1;
+      // By now the rate rests on more than the burst, which may have reached us in one batch.
+      object.rate = this.#counter.rate(key, now);
+    }
     object.explanation = explanation;
-    object.explainedAt = this.#clock.now();
+    object.explainedAt = now;
     this.#recorder.stop(key);
     this.#options.wake(this.#explained > 1 ? GATHER_MS : 0);
   }

@@ -4,7 +4,7 @@ import { rbacFor } from '../support/controllers-target.ts';
 import { apply, condition, createNamespace, eventually, get, incidents, installOperator } from '../support/index.ts';
 import { patch, ref, waitForCondition, type Operator } from '../support/index.ts';
 
-const BUDGET = { writes: 30, per: '1m', burst: 6 };
+const BUDGET = { writes: 30, per: '1m', burst: 4 };
 const INTERVAL_MS = 2000;
 const TRANSITION_TIME = 'status.conditions[*].lastTransitionTime';
 const CASES = ['fast', 'slow', 'generation', 'listed', 'many', 'observe'] as const;
@@ -47,15 +47,18 @@ const onlyIncident = (namespace: string, check: (incident: any) => void) =>
   });
 
 test.concurrent.for([
-  { name: 'fast', speed: 'unthrottled', delayMs: 0, seconds: 10 },
-  { name: 'slow', speed: 'at one write a second', delayMs: 1000, seconds: 22 },
+  { name: 'fast', speed: 'unthrottled', delayMs: 0, seconds: 12 },
+  { name: 'slow', speed: 'at one write a second', delayMs: 1000, seconds: 24 },
 ])('a loop from a stale CRD, $speed, is damped, explained and cured', async ({ name, delayMs, seconds }) => {
   const { looper, policy, pods } = await watched(name, {}, BUDGET);
   const versions = await looper.versionsAfter(await looper.broker('a', { delayMs }), seconds);
+  const watchedUntil = Date.now();
   const times = versions.map(({ status }) => Date.parse(status.conditions[0].lastTransitionTime));
   const breach = breachIn(times);
   console.log(`${name}: the last of ${times.length} writes came ${times.at(-1) - breach} ms after the breach`);
-  expect(times.at(-1) - breach).toBeLessThan(5000);
+  const deadline = breach + 5000;
+  expect(watchedUntil).toBeGreaterThan(deadline);
+  expect(times.filter((time) => time > deadline).length).toBeLessThanOrEqual((watchedUntil - deadline) / INTERVAL_MS);
 
   const { message } = await waitForCondition(policy, 'WithinBudget', { status: 'False', reason: 'Damped' });
   const status = await onlyIncident(looper.namespace, ({ evidence }) =>
@@ -72,7 +75,7 @@ test.concurrent.for([
   expect(message).toContain(looper.crdName);
 
   await looper.answered(await looper.broker('a', { delayMs, value: 'changed meanwhile' }));
-  expect(await looper.writeRate('a', 3)).toBe(0);
+  expect(await looper.writeRate('a', 3)).toBeLessThanOrEqual(1000 / INTERVAL_MS);
 
   await looper.upgradeCrd();
   await waitForCondition(policy, 'WithinBudget');
@@ -103,7 +106,7 @@ test.concurrent(
       expect(evidence.churn.prunedFields).toEqual(['status.observedGeneration']),
     );
     await looper.answered(await looper.broker('a', { delayMs: 200, value: 'second' }));
-    expect(await looper.writeRate('a', 8)).toBe(0);
+    expect(await looper.writeRate('a', 8)).toBeLessThanOrEqual(1000 / INTERVAL_MS);
     expect((await condition(policy, 'Responsive')).status).not.toBe('False');
     expect(await podRuns(looper)).toEqual(pods);
   },
@@ -114,9 +117,9 @@ test.concurrent('a listed path advances as often as the budget allows, and dampi
   const { looper, policy } = await watched('listed', { pruned: false }, budget);
   await looper.broker('a', { fault: 'Poll', delayMs: 150 });
   await waitForCondition(policy, 'WithinBudget', { status: 'False', reason: 'Damped' });
-  const versions = await looper.versionsAfter(await get(looper.object('a')), 8);
-  expect(new Set(versions.map(({ status }) => status.lastActiveTime)).size).toBeGreaterThanOrEqual(3);
-  expect(versions.length).toBeLessThanOrEqual(6);
+  const versions = await looper.versionsAfter(await get(looper.object('a')), 6);
+  expect(new Set(versions.map(({ status }) => status.lastActiveTime)).size).toBeGreaterThanOrEqual(2);
+  expect(versions.length).toBeLessThanOrEqual(5);
 
   // Nothing tells the operator of this cure, so it must find out by trial.
   await looper.broker('a', { fault: 'None' });

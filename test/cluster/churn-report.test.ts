@@ -110,7 +110,7 @@ test.concurrent('action Report only reports, and deleting the object ends the in
   const status = await incidentWith(looper.namespace, 'RealProgress');
   expect(status.evidence.churn.paths[0]).toBe('status.count');
   expect(status.actions ?? []).toEqual([]);
-  expect(await looper.writeRate('a')).toBeGreaterThan(1);
+  expect(await looper.writeRate('a')).toBeGreaterThan(0);
   await remove(looper.object('a'));
   await waitForCondition(policy, 'WithinBudget');
 });

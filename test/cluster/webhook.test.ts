@@ -39,6 +39,7 @@ const entryOf = async ({ namespace }: Looper) =>
   (await entries()).find((entry) => entry.clientConfig.service.path.includes(namespace));
 const damped = () => waitForCondition(policy, 'WithinBudget', { status: 'False', reason: 'Damped' });
 const markerOf = async (broker: Ref) => (await get(broker)).metadata.annotations?.[PAUSE_ANNOTATION];
+const asLooper = () => ({ 'impersonate-user': `system:serviceaccount:${looper.namespace}:${looper.name}` });
 
 /** Writes only a time stamp, as the controller's ServiceAccount, and tells whether the webhook put the old one back. */
 async function isDamping() {
@@ -46,7 +47,7 @@ async function isDamping() {
   const { status } = await api('PATCH', `${await urlOf(looper.object('a'), 'status')}?dryRun=All`, {
     body: [{ op: 'replace', path: '/status/conditions/0/lastTransitionTime', value }],
     contentType: 'application/json-patch+json',
-    headers: { 'impersonate-user': `system:serviceaccount:${looper.namespace}:${looper.name}` },
+    headers: asLooper(),
   });
   return status.conditions[0].lastTransitionTime !== value;
 }
@@ -66,6 +67,21 @@ test('status says so while the API server cannot reach it', async () => {
   await targetPort('webhook');
   await damped();
   for (const entry of await entries()) expect(entry).toMatchObject({ failurePolicy: 'Ignore', timeoutSeconds: 2 });
+});
+
+test('an update and a server-side apply are damped like a patch', async () => {
+  const stored = await get(looper.object('a'));
+  const { apiVersion, kind, metadata } = stored;
+  const status = structuredClone(stored.status);
+  status.conditions[0].lastTransitionTime = '2020-01-01T00:00:00Z';
+  const url = `${await urlOf(stored, 'status')}?fieldManager=looper`;
+  const updated = await api('PUT', url, { body: { ...stored, status }, headers: asLooper() });
+  const applied = await api('PATCH', `${url}&force=true`, {
+    body: { apiVersion, kind, metadata: { name: metadata.name }, status },
+    contentType: 'application/apply-patch+yaml',
+    headers: asLooper(),
+  });
+  expect([updated, applied]).toEqual([stored, stored]);
 });
 
 test('it keeps the selectors that AKS adds, and helm upgrade changes nothing in it', async () => {
@@ -120,7 +136,7 @@ test('each replica damps alone, and a failover keeps the route and the incident'
       (await get(ref('Lease', operator.namespace, name))).spec.holderIdentity?.startsWith(follower.metadata.name) ===
       true,
   );
-  await consistently(async () => expect(await entryOf(looper)).toEqual(route), 3000);
+  await consistently(async () => expect(await entryOf(looper)).toEqual(route), 7000);
   await patch(service, { spec: { selector: { only: null } } });
   await damped();
   expect((await incidents(looper.namespace)).map(({ status }) => status.outcome)).toEqual(['Open']);
@@ -154,7 +170,12 @@ test('killed mid-damp and mid-pause, it blocks no write; back, it lifts pauses a
   await eventually(isDamping);
 });
 
-test('helm uninstall leaves no webhook behind', async () => {
+test('helm uninstall leaves no webhook and no pause behind', async () => {
+  const pause = { ...BUDGET, action: 'Pause', pauseFor: '1h' };
+  await apply(pausable.budgetPolicy(pause, {}, { pause: { annotation: PAUSE_ANNOTATION } }));
+  const paused = await pausable.broker('b', { ...LOOP, fault: 'Message' });
+  await eventually(async () => (await markerOf(paused)) === 'true');
   await operator.uninstall();
   expect(await find(configuration)).toBeUndefined();
+  expect(await markerOf(paused)).toBeUndefined();
 });
