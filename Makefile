@@ -19,7 +19,7 @@ export npm_config_update_notifier := false
 LAB_IMAGE := .tools/images/watchpolicy
 IN_LAB := LAB_OPERATOR_IMAGE=$(CURDIR)/$(LAB_IMAGE) test/lab/lab run
 SOURCES := package-lock.json $(shell find scripts operator assets crds policies)
-SHELL_SCRIPTS = .ci/run test/lab/lab $(shell find scripts test -name '*.sh' -o -name '*.bash')
+SHELL_SCRIPTS = .ci/run test/lab/lab $(shell find scripts test helm-plugin -name '*.sh' -o -name '*.bash')
 
 # The files that also run on the oldest Kubernetes, whose API server treats damped writes differently.
 ON_OLDEST_K8S := test/cluster/churn test/cluster/webhook test/cluster/kopf
@@ -99,7 +99,7 @@ tools: node_modules/.package-lock.json
 
 node_modules/.package-lock.json: package-lock.json
 	@scripts/tools.sh base
-	npm ci
+	npm ci --ignore-scripts
 
 # The lab has no network, so whatever needs one is made before it starts.
 lab-ready: tools

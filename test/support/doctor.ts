@@ -6,9 +6,16 @@ import { onCleanup } from './cleanup.ts';
 import { cli, kubectl } from './commands.ts';
 import { applyAll } from './objects.ts';
 import { labDir } from './process.ts';
+import { eventually } from './wait.ts';
 import { serviceAccount, type ServiceAccountOptions } from './workloads.ts';
 
 export const EVERYTHING = [{ apiGroups: ['*'], resources: ['*'], verbs: ['*'] }];
+
+/** Field managers' times are in whole seconds, so only steps a second apart have an order. */
+export async function nextSecond(): Promise<void> {
+  const since = Date.now();
+  await eventually(() => Date.now() > since + 1000);
+}
 
 /** A user of the command line, with a name of their own in the audit log. */
 export async function person(options: ServiceAccountOptions): Promise<{ user: string; flags: string[] }> {
