@@ -21,8 +21,8 @@ const BUDGET_MS = 180_000;
 /** Covers the idle deadline of a silently dropped watch, and a failover. */
 const RECOVERY_MS = 240_000;
 
-function seeded(): () => number {
-  const numbers = fc.sample(fc.noBias(fc.nat(1e9 - 1)), { seed, numRuns: 100_000 });
+async function seeded(): Promise<() => number> {
+  const numbers = await fc.sample(fc.noBias(fc.nat(1e9 - 1)), { seed, numRuns: 100_000 });
   let next = 0;
   return () => numbers[next++ % numbers.length]! / 1e9;
 }
@@ -50,7 +50,7 @@ test(
   { timeout: soakMs + 900_000 },
   async () => {
     const namespaces = await Promise.all(
-      ['healthy', 'bystander', 'patient', 'chronic', 'tuned', 'spinner'].map(createNamespace),
+      ['healthy', 'bystander', 'patient', 'chronic', 'tuned', 'spinner'].map((prefix) => createNamespace(prefix)),
     );
     const [release, healthy, bystander, stalling, relapsing, tuned, spinner] = await Promise.all([
       releaseOfProcesses(namespaces, 2),
@@ -73,7 +73,7 @@ test(
     ]);
     keepEditing([healthy, bystander]);
 
-    const random = seeded();
+    const random = await seeded();
     const scene: Scene = { release, patient, bystander, random, longestMs: soakMs > 0 ? 20_000 : 4000 };
     const order = shuffledForEver(random);
     const began = Date.now();
