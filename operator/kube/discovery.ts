@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { KindReference } from '../api/objects.ts';
 import type { Resource } from './contract.ts';
 import { unlessMissing } from './errors.ts';
@@ -15,6 +16,7 @@ export function kindKey({ apiVersion, kind }: KindReference): string {
 export class Discovery {
   readonly #read: (path: string) => Promise<unknown>;
   readonly #found = new Map<string, Resource>();
+  readonly #doubted = new Set<string>();
   readonly #pending = new Map<string, Promise<ResourceList | undefined>>();
 
   constructor(read: (path: string) => Promise<unknown>) {
@@ -23,17 +25,20 @@ export class Discovery {
 
   async resolve({ apiVersion, kind }: KindReference): Promise<Resource | undefined> {
     const key = kindKey({ apiVersion, kind });
-    if (this.#found.has(key)) return this.#found.get(key);
+    if (this.#found.has(key) && !this.#doubted.has(key)) return this.#found.get(key);
     const served = (await this.#list(apiVersion))?.resources ?? [];
     const entry = served.find((candidate) => candidate.kind === kind && !candidate.name.includes('/'));
     if (!entry) return undefined;
     const statusSubresource = served.some(({ name }) => name === `${entry.name}/status`);
     const resource = { apiVersion, kind, plural: entry.name, namespaced: entry.namespaced, statusSubresource };
-    return this.#found.set(key, this.#found.get(key) ?? resource).get(key);
+    // Callers key their own work by the resource, so it keeps its identity until it differs.
+    if (!isDeepStrictEqual(resource, this.#found.get(key))) this.#found.set(key, resource);
+    this.#doubted.delete(key);
+    return this.#found.get(key);
   }
 
   forget(kind: KindReference): void {
-    this.#found.delete(kindKey(kind));
+    this.#doubted.add(kindKey(kind));
   }
 
   #list(apiVersion: string): Promise<ResourceList | undefined> {

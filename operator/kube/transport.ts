@@ -32,6 +32,8 @@ export interface Body {
 class ConnectionError extends Error {
   /** The server had closed a pooled connection just as we reused it. */
   stale = false;
+  /** The handshake failed, as it does once the cluster's CA or our certificate has been replaced. */
+  untrusted = false;
 }
 
 export async function readBody(response: Readable, maxBytes: number): Promise<Body> {
@@ -140,8 +142,11 @@ export class Transport {
   #recover(error: unknown, call: Call, identity: HttpOptions, attempt: number): number | undefined {
     if (error instanceof ConnectionError) {
       this.#credentials.dropIdleConnections();
+      if (error.untrusted) this.#credentials.renew(identity);
       return error.stale && call.method === 'GET' ? 0 : undefined;
     }
+    // Through the proxy subresource, a refusal is usually the pod's own.
+    if (/\/pods\/[^/]+\/proxy/.test(call.path)) return undefined;
     if (hasCode(error, 401) && attempt === 1) {
       this.#credentials.renew(identity);
       return 0;
@@ -173,6 +178,7 @@ export class Transport {
       request.on('error', (cause: NodeJS.ErrnoException) => {
         const error = new ConnectionError(`cannot reach ${server.origin}: ${errorMessage(cause)}`);
         error.stale = request.reusedSocket && cause.code === 'ECONNRESET';
+        error.untrusted = /CERT|SIGNATURE/.test(cause.code ?? '');
         reject(error);
       });
       // Connecting can take any time, so the fence is asked only after it.

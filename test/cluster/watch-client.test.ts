@@ -1,6 +1,10 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { copyFileSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import http from 'node:http';
+import net, { type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import { rootCertificates } from 'node:tls';
 import { afterAll, describe, test } from 'vitest';
 import { mayI, mayServiceAccount } from '../../operator/kube/access.ts';
 import { connect } from '../../operator/kube/client.ts';
@@ -15,6 +19,7 @@ import {
   createNamespace,
   eventually,
   get,
+  labDir,
   onCleanup,
   ref,
   remove,
@@ -25,9 +30,9 @@ import { silentLog, tokenOf } from '../support/watching.ts';
 const folder = mkdtempSync(path.join(tmpdir(), 'watch-client-'));
 afterAll(() => rmSync(folder, { recursive: true }));
 
-async function client(user?: object) {
+async function client(user?: object, cluster?: object) {
   const proxy = await FaultProxy.start();
-  return { proxy, kube: await connect({ kubeconfig: proxy.kubeconfig(user) }) };
+  return { proxy, kube: await connect({ kubeconfig: proxy.kubeconfig(user, cluster) }) };
 }
 
 describe.concurrent('the client', () => {
@@ -100,6 +105,33 @@ describe.concurrent('the client', () => {
       expect(await whoAmI()).toMatch(/:new$/);
     });
   }
+
+  test('takes up a replaced CA', async ({ expect }) => {
+    const file = path.join(folder, 'ca.crt');
+    writeFileSync(file, rootCertificates[0]!);
+    const { kube } = await client(undefined, { 'certificate-authority': file });
+    await expect(kube.request('GET', '/version')).rejects.toThrow('certificate');
+    copyFileSync(path.join(labDir(), 'certs/apiserver.crt'), file);
+    expect(await eventually(() => kube.request('GET', '/version'))).toHaveProperty('gitVersion');
+  });
+
+  test("goes through the cluster's proxy-url, and keeps the tunnel", async ({ expect }) => {
+    const tunnels: net.Socket[] = [];
+    const gate = http.createServer().on('connect', (_request, socket) => {
+      const upstream = net.connect(443, '10.96.0.1', () => socket.write('HTTP/1.1 200 OK\r\n\r\n'));
+      socket
+        .on('error', () => {})
+        .pipe(upstream.on('error', () => {}))
+        .pipe(socket);
+      tunnels.push(upstream);
+    });
+    await once(gate.listen(0, '127.0.0.1').unref(), 'listening');
+    onCleanup(() => tunnels.forEach((tunnel) => tunnel.destroy()));
+    const proxyUrl = `http://127.0.0.1:${(gate.address() as AddressInfo).port}`;
+    const { kube } = await client(undefined, { server: 'https://10.96.0.1', 'proxy-url': proxyUrl });
+    for (const _ of [1, 2, 3]) expect(await kube.request('GET', '/version')).toHaveProperty('gitVersion');
+    expect(tunnels).toHaveLength(1);
+  });
 
   test("asks about a ServiceAccount's rights, its groups' included, with a Role alone", async ({ expect }) => {
     const namespace = await createNamespace('client');

@@ -264,6 +264,16 @@ describe.concurrent('a kind', () => {
     expect(bystander.values()).toEqual({ default: 'no body' });
   });
 
+  test('is resolved again when its CRD changes under the watch', async ({ expect }) => {
+    const { kind, crd, kube, cache, put, values } = await watchedWidget();
+    expect(await kube.resolve(kind)).toMatchObject({ statusSubresource: true });
+    await patch(crd, [{ op: 'remove', path: '/spec/versions/0/subresources' }]);
+    await eventually(async () => expect(await kube.resolve(kind)).toMatchObject({ statusSubresource: false }));
+    await put('a', 2);
+    await live(cache);
+    await eventually(() => expect(values()).toEqual({ a: 2 }));
+  });
+
   test('is watched by namespace for someone who may not watch it everywhere', async ({ expect }) => {
     const { kind, namespace, group, put } = await ownKind();
     const rules = [rule(group, ['widgets'], ['list', 'watch'])];

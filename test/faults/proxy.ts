@@ -102,9 +102,13 @@ export class FaultProxy {
   }
 
   /** Writes a kubeconfig that points here, and gives its path. The user defaults to the lab's administrator. */
-  kubeconfig(user?: object): string {
+  kubeconfig(user?: object, clusterFields: object = {}): string {
     const [token] = readFileSync(path.join(labDir(), 'tokens.csv'), 'utf8').split(',');
-    const cluster = { server: `https://${HOST}:${this.port}`, 'certificate-authority': this.#certificate };
+    const cluster = {
+      server: `https://${HOST}:${this.port}`,
+      'certificate-authority': this.#certificate,
+      ...clusterFields,
+    };
     const config = {
       clusters: [{ name: 'proxy', cluster }],
       users: [{ name: 'user', user: user ?? { token } }],

@@ -129,9 +129,9 @@ export class KindWatch {
 
   #feedChanged(feed: Feed): void {
     const { state, scope } = feed;
+    // A change to a CRD also ends its watches, and may bring another plural, scope or subresource.
+    if (!state.live && ['KindMissing', 'Starting'].includes(state.fault)) this.#context.kube.forget(this.#options.kind);
     if (!state.live && state.fault === 'KindMissing') {
-      // It may come back with another plural or scope.
-      this.#context.kube.forget(this.#options.kind);
       this.#setUnresolved(state);
       return void this.#resolve(MISSING_POLL_MS / 4);
     }
