@@ -8,7 +8,7 @@ metadata:
 spec:
   target: { name: my-controller-manager, container: manager }
   profile: controller-runtime
-  mode: Observe
+  mode: Enforce
   kinds:
     - apiVersion: example.com/v1
       kind: Widget

@@ -9,7 +9,7 @@ metadata:
 spec:
   target: { name: my-operator }
   profile: java-operator-sdk
-  mode: Observe
+  mode: Enforce
   kinds:
     - apiVersion: example.com/v1
       kind: Widget

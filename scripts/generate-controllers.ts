@@ -15,8 +15,8 @@ Any other controller works with the \`generic\` profile.
 kubectl apply -f policies/cert-manager.yaml   # after checking its namespace and target
 \`\`\`
 
-**Run** means that the tests run the real program. **Source** means that the facts were only read from its source, so
-its policy ships in Observe mode.`;
+**Run** means that the tests run the real program, or a small controller built on the real framework.
+**Source** means that the facts were only read from its source, so its policy ships in Observe mode.`;
 
 const SETTINGS = `## Settings
 

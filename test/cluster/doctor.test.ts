@@ -6,7 +6,7 @@ import { parse, stringify } from 'yaml';
 import { scratchDir } from '../lab/oci.ts';
 import { crdFor, groupOf, rule } from '../support/controllers-target.ts';
 import { deployPuppet } from '../support/controllers.ts';
-import { doctor, person } from '../support/doctor.ts';
+import { doctor, nextSecond, person } from '../support/doctor.ts';
 import {
   apply,
   attempt,
@@ -81,6 +81,7 @@ describe.concurrent('doctor', () => {
     const puppet = await deployPuppet({ namespace });
     await puppet.change('a', 'first');
     await puppet.set({ deaf: true });
+    await nextSecond();
     await puppet.put('a', { value: 'second' });
     const read = ['get', 'list', 'watch'];
     const rules = [rule('apps', ['*'], read), rule('', ['pods'], read), rule(puppet.group, ['*'], read)];

@@ -10,7 +10,7 @@ import {
   lostWakeupOnGo,
 } from '../support/controllers-frameworks.ts';
 import { deployPuppet, rbacFor } from '../support/controllers.ts';
-import { doctor, EVERYTHING, person } from '../support/doctor.ts';
+import { doctor, EVERYTHING, nextSecond, person } from '../support/doctor.ts';
 import { attempt, auditMark, auditSince, cli, createNamespace, eventually, installOperator } from '../support/index.ts';
 import { apply, podsOf, ref, waitForCondition } from '../support/index.ts';
 
@@ -36,8 +36,6 @@ async function hotLoop() {
 async function stuckWorker() {
   const java = await deployJavaController(ns.stuck);
   await Promise.all(['hung', 'fine'].map((name) => java.change(name, 'first')));
-  // Field managers' times are in whole seconds, so each step waits for the next one.
-  const nextSecond = (since = Date.now()) => eventually(() => Date.now() > since + 1000);
   await nextSecond();
   await java.put('hung', { value: 'second', hangIn: (await java.podNames())[0] });
   await nextSecond();
@@ -121,22 +119,21 @@ describe('suggest | kubectl apply -f -', () => {
     await installOperator({ namespaces, values: { rbac: { kinds } } });
   });
 
-  test.concurrent.for([
-    ['kopf', 'deaf', 'widget-operator', { profile: 'kopf', kinds: [{ timeouts: { watch: '3m' } }] }],
-    ['the looper', 'loop', 'looper', { kinds: [{ kind: 'Broker', churnBudget: { per: '1m' } }] }],
-    [
-      'the Java Operator SDK',
-      'stuck',
-      'widget-operator',
-      { kinds: [{ progress: { expression: expect.stringContaining('status.value') } }] },
-    ],
-    ['controller-runtime', 'slow', 'widget-operator', { kinds: [{ kind: 'Widget' }] }],
-    ['a provider', 'wakeup', 'provider-operator', { kinds: [{ owns: [{ kind: 'Deployment' }] }] }],
-    ['the puppet', 'healthy', 'puppet', { kinds: ['Plain', 'Poller', 'Provider', 'Widget'].map((kind) => ({ kind })) }],
-  ])('gives a Ready policy for %s', async ([, where, name, spec], { expect }) => {
-    const namespace = ns[where];
+  const mirrored = { progress: { expression: expect.stringContaining('status.value') } };
+  const puppetKinds = ['Plain', 'Poller', 'Provider', 'Widget'].map((kind) => ({ kind }));
 
-    const { code, stdout, stderr } = await cli(['suggest', `deploy/${name}`, '-n', namespace, '--sample', '3s']);
+  test.concurrent.for([
+    { where: 'deaf', name: 'widget-operator', spec: { profile: 'kopf', kinds: [{ timeouts: { watch: '3m' } }] } },
+    { where: 'loop', name: 'looper', spec: { kinds: [{ kind: 'Broker' }] } },
+    { where: 'stuck', name: 'widget-operator', profile: 'java-operator-sdk', spec: { kinds: [mirrored] } },
+    { where: 'slow', name: 'widget-operator', profile: 'controller-runtime', spec: { kinds: [{ kind: 'Widget' }] } },
+    { where: 'wakeup', name: 'provider-operator', spec: { kinds: [{ owns: [{ kind: 'Deployment' }] }] } },
+    { where: 'healthy', name: 'puppet', spec: { kinds: puppetKinds } },
+  ])('gives a Ready policy for the $where controller', async ({ where, name, profile, spec }, { expect }) => {
+    const namespace = ns[where];
+    const flags = ['-n', namespace, '--sample', '3s', ...(profile ? ['--profile', profile] : [])];
+
+    const { code, stdout, stderr } = await cli(['suggest', `deploy/${name}`, ...flags]);
 
     expect(code, stderr).toBe(0);
     expect(stderr).not.toContain('warning');

@@ -69,7 +69,9 @@ export function outdatedCrdProblems(outdated: OutdatedCrd[]): Problem[] {
   });
 }
 
-/** One YAML stream for `kubectl apply`. */
+/** One YAML stream for `kubectl apply`. Of two releases with one CRD, the one that adds more is the newer. */
 export function crdManifests(outdated: OutdatedCrd[]): string {
-  return outdated.map(({ text }) => `${text.startsWith('---') ? '' : '---\n'}${text.trimEnd()}\n`).join('');
+  const newestLast = outdated.toSorted((a, b) => (a.missing?.length ?? 0) - (b.missing?.length ?? 0));
+  const texts = [...new Map(newestLast.map(({ name, text }) => [name, text])).values()];
+  return texts.map((text) => `${text.startsWith('---') ? '' : '---\n'}${text.trimEnd()}\n`).join('');
 }

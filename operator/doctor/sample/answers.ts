@@ -1,13 +1,23 @@
 // Runs the operator's tracker over a short sample, helped by what objects say about the time before it.
+import { valueAt } from '../../api/field-path.ts';
 import { objectKey, type KubeObject } from '../../api/objects.ts';
 import { DEFAULT_GRACE_MS } from '../../api/policy.ts';
 import { lastWriteStamp } from '../../churn/writers.ts';
 import { changedAt, statusWrittenAt } from '../../detect/authorship.ts';
+import { conditionGeneration } from '../../detect/conditions.ts';
 import { judgeKind, type Circumstances, type KindVerdict } from '../../detect/judge-kind.ts';
-import { KindTracker, type ObjectDigest, type TrackerOptions } from '../../detect/kind-tracker.ts';
+import { KindTracker, type ObjectDigest, type TrackerOptions, type Wait } from '../../detect/kind-tracker.ts';
+import type { Signal } from '../../detect/signals.ts';
 import type { Clock } from '../../runtime/contract.ts';
 
 const MAX_UNSIGNALLED = 100;
+
+/** The operator would have seen the earlier answer. We have only its trace, which may be on the kind's only object. */
+function workedBefore(wait: Wait, { status }: KubeObject): wait is Wait & { signal: Signal } {
+  if (wait.signal === 'ObservedGeneration') return Number(valueAt(status, ['observedGeneration'])) > 0;
+  if (wait.signal === 'Conditions') return (conditionGeneration(status) ?? 0) > 0;
+  return wait.signal === 'LastHandled';
+}
 
 export class AnswerSample {
   readonly tracker: KindTracker;
@@ -18,7 +28,7 @@ export class AnswerSample {
   readonly unsignalled = new Map<string, number>();
   /** Adding this to a time since the epoch gives Clock.now(). */
   readonly #offset: number;
-  /** The newest write to any object that is up to date, in milliseconds since the epoch. */
+  /** The newest write to any status, or to an object that is up to date, in milliseconds since the epoch. */
   #aliveAt = -Infinity;
 
   constructor(options: TrackerOptions, clock: Clock) {
@@ -32,11 +42,13 @@ export class AnswerSample {
     const digest = this.tracker.digest(object, previous, origin, now);
     const wait = this.tracker.changes.get(key);
     if (wait && !earlier && origin === 'list') wait.since = Math.min(now, wait.changedAt + this.#offset);
+    if (wait && workedBefore(wait, object)) this.tracker.shown.add(wait.signal);
     if (earlier && !wait && digest.state !== 'Exempt') {
       this.answers += 1;
       this.slowestMs = Math.max(this.slowestMs, now - earlier.since);
     }
     if (digest.state === 'CaughtUp') this.#dateAnswer(object, now);
+    else this.#aliveAt = Math.max(this.#aliveAt, statusWrittenAt(object));
     this.#noteUnsignalled(key, object, digest);
     return digest;
   }

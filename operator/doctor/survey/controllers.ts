@@ -24,7 +24,7 @@ export interface Controller {
 
 export interface Surroundings {
   profiles: Profiles;
-  grantsOf(account: ServiceAccountName): Grant[];
+  grantsOf: (account: ServiceAccountName) => Grant[];
   /** False: we may not read all of RBAC, so a controller may have rights that we do not see. */
   rightsKnown: boolean;
   leases: Lease[];

@@ -1,20 +1,26 @@
 // Reads RBAC to learn which kinds a ServiceAccount is meant to handle. Whether it may is an access review's question.
-import type { RbacV1Subject, V1PolicyRule } from '@kubernetes/client-node';
 import { groupOf, objectKey, type KubeObject } from '../../api/objects.ts';
 import type { Resource, ServiceAccountName } from '../../kube/contract.ts';
 import type { Sight } from '../sight.ts';
 
+interface Rule {
+  apiGroups?: string[];
+  resources?: string[];
+  resourceNames?: string[];
+  verbs: string[];
+}
+
 interface Role extends KubeObject {
-  rules?: V1PolicyRule[] | null;
+  rules?: Rule[] | null;
 }
 
 interface Binding extends KubeObject {
   roleRef: { kind: string; name: string };
-  subjects?: RbacV1Subject[];
+  subjects?: { kind: string; name: string; namespace?: string }[];
 }
 
 /** A rule, and the namespace in which it holds. Undefined: all. */
-export type Grant = V1PolicyRule & { namespace: string | undefined };
+export type Grant = Rule & { namespace: string | undefined };
 
 export type Reach = string[] | 'all';
 
@@ -25,7 +31,7 @@ function rbac(kind: string): Resource {
 
 /** The grants of each ServiceAccount, as far as we may read them. */
 export async function readGrants(sight: Sight): Promise<(account: ServiceAccountName) => Grant[]> {
-  const readRoles = (kind: string): Promise<[string, V1PolicyRule[]][]> =>
+  const readRoles = (kind: string): Promise<[string, Rule[]][]> =>
     sight.collect(rbac(kind), ({ metadata, rules }: Role) => [objectKey(metadata), rules ?? []]);
   const readBindings = (kind: string): Promise<{ account: string; role: string; namespace?: string }[][]> =>
     sight.collect(rbac(kind), ({ metadata: { namespace }, roleRef, subjects = [] }: Binding) => {

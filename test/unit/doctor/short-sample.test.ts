@@ -35,6 +35,11 @@ describe('unanswered changes', () => {
     expect(verdict([old, fresh, waiting])).toBe('DeadWatch');
   });
 
+  test("a kind's only object can show a stall, unless its signal never worked", () => {
+    expect(verdict([waiting])).toBe('DeadWatch');
+    expect(verdict([{ ...waiting, status: { observedGeneration: 0 } }])).toBe('NoProof');
+  });
+
   test('a later answer to another object shows a stuck worker', () => {
     expect(verdict([waiting, widget('later', { changed: -100 })])).toBe('StuckWorker');
   });

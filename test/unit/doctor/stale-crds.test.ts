@@ -48,6 +48,12 @@ test.each(['Secret', 'ConfigMap'])("the CRDs in a release's %s come out as one s
 
   const { crds } = decodeRelease({ kind, data: { release: kind === 'Secret' ? base64(stored) : stored } });
 
-  expect(parseDocuments(crdManifests(crds), 'output').map(({ value }) => value.metadata.name)).toEqual(['a', 'b', 'c']);
-  expect(crdManifests(crds)).not.toContain('\uFEFF');
+  const stream = crdManifests(crds.map(({ crd, text }) => ({ name: crd.metadata.name, text })));
+  expect(parseDocuments(stream, 'output').map(({ value }) => value.metadata.name)).toEqual(['a', 'b', 'c']);
+  expect(stream).not.toContain('\uFEFF');
+});
+
+test('of two releases that ship one CRD, only the newer is printed', () => {
+  const newer = { name: 'a', missing: ['status.a', 'status.b'], text: 'newer' };
+  expect(crdManifests([newer, { name: 'a', missing: ['status.a'], text: 'older' }])).toBe('---\nnewer\n');
 });

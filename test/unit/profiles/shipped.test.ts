@@ -15,7 +15,7 @@ test.each(profiles.all())('the profile $name is valid', (profile) => {
 
 test('each profile but generic has exactly one ready policy', () => {
   const names = profiles.all().map(({ name }) => name);
-  expect([...policies.map(({ spec }) => spec.profile), 'generic'].sort()).toEqual(names.sort());
+  expect([...policies.map(({ spec }) => spec.profile ?? ''), 'generic'].sort()).toEqual(names.sort());
 });
 
 describe.each(policies)('the ready policy for $spec.profile', (policy) => {
