@@ -25,11 +25,12 @@ export function reportsFailure(object: KubeObject): boolean {
   );
 }
 
-/** Some controllers store a string of digits. Anything else, such as a hash, gives NaN. */
+/** Some controllers store a string of digits. Anything else, such as a hash, gives NaN. Below 1, it was never set. */
 export function asGeneration(value: unknown): number | undefined {
   if (value === undefined || value === null) return undefined;
-  if (typeof value === 'number') return value;
-  return typeof value === 'string' && /^\d{1,15}$/.test(value) ? Number(value) : NaN;
+  const isNumeric = typeof value === 'number' || (typeof value === 'string' && /^\d{1,15}$/.test(value));
+  if (!isNumeric) return NaN;
+  return Number(value) >= 1 ? Number(value) : undefined;
 }
 
 /** The newest observedGeneration on any condition, nested ones too. Entries left by an old parent lose to it. */

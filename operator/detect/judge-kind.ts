@@ -51,6 +51,15 @@ export function trustedSignals(tracker: KindTracker, declared: readonly Signal[]
   return [...new Set([...declared, ...tracker.shown])].sort();
 }
 
+/** A change has waited for half of its time, and nothing has been answered since it came. */
+export function isHalfwayToStall(tracker: KindTracker, now: number): boolean {
+  const counts = ({ id, signal }: Wait): boolean =>
+    !tracker.excused.has(id) && (signal !== 'Untouched' || tracker.shown.has('LastHandled'));
+  const oldest = tracker.changes.values().find(counts);
+  if (!oldest || tracker.lastAnswerAt > oldest.since) return false;
+  return now - oldest.since > (tracker.options.timeoutMs ?? Infinity) / 2;
+}
+
 export function waitEvidence(kind: string, waits: Wait[]): IncidentEvidence {
   const objects = waits
     .slice(0, MAX_NAMED_OBJECTS)

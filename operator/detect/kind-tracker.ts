@@ -1,6 +1,6 @@
 // Folds the versions of a kind's objects into one small digest each, and keeps the changes that await an answer.
 import { millis } from '../api/duration.ts';
-import { splitPath, valueAt } from '../api/field-path.ts';
+
 import type { Progress } from '../api/kind-schema.ts';
 import { objectKey, splitKey, type KubeObject } from '../api/objects.ts';
 import type { Resource } from '../kube/contract.ts';
@@ -64,6 +64,8 @@ export class KindTracker {
   lastAnswerAt = -Infinity;
   /** When a change was last answered after a long wait: the controller is slow, not stuck. */
   lastLateAnswerAt = -Infinity;
+  /** When something that a waiting object owns last changed: its reconcile is long, not stuck. */
+  lastOwnedProgressAt = -Infinity;
   /** The newest status write that a list showed, in milliseconds since the epoch. */
   listedAnswerAt = -Infinity;
   readonly heartbeatMs: number | undefined;
@@ -74,7 +76,7 @@ export class KindTracker {
 
   constructor(options: TrackerOptions) {
     this.options = options;
-    this.reader = new SignalReader(options.resource, options.progress);
+    this.reader = new SignalReader(options.resource, options.progress, options.fieldManagers);
     this.heartbeatMs = millis(options.progress?.heartbeat?.maxAge);
   }
 
@@ -130,6 +132,7 @@ export class KindTracker {
     if (!wait) return;
     this.changes.delete(key);
     this.changes.set(key, { ...wait, since: now });
+    this.lastOwnedProgressAt = now;
   }
 
   /** Whether this fresh copy of the object still lacks the answer that `wait` is for. */
@@ -137,9 +140,9 @@ export class KindTracker {
     if (idOf(object) !== wait.id || this.options.isPaused(object)) return false;
     if (wait.signal === 'Heartbeat')
       return markOf(this.reader.heartbeat(object)) === wait.mark && !reportsFailure(object);
-    if (wait.signal === 'Canary') return this.#canaryEchoed(object) === false;
+    if (wait.signal === 'Canary') return this.reader.canaryEchoed(object) === false;
     const { state } = this.reader.read(object);
-    return (state === 'Behind' || state === 'Untouched') && this.#answerMark(object) === wait.mark;
+    return (state === 'Behind' || state === 'Untouched') && this.reader.answerMark(object) === wait.mark;
   }
 
   #advance(event: Sighting, before: ObjectDigest['state']): ObjectDigest['state'] {
@@ -152,7 +155,7 @@ export class KindTracker {
       else if (this.heartbeatMs === undefined && key !== this.options.canaryKey) this.excused.delete(id);
       return 'CaughtUp';
     }
-    if (wait && this.#answerMark(object) !== wait.mark) {
+    if (wait && this.reader.answerMark(object) !== wait.mark) {
       this.#answered(this.changes, wait, now);
       return 'Answered';
     }
@@ -168,21 +171,9 @@ export class KindTracker {
       return 'Waiting';
     }
     if (!event.changed && !(signal === 'Expression' && before === 'CaughtUp')) return before;
-    if (this.#mayBeAnswered(event, reading, before)) return 'Answered';
-    this.#wait(this.changes, event, signal, this.#answerMark(object));
+    if (mayBeAnswered(this.reader, event, reading, before)) return 'Answered';
+    this.#wait(this.changes, event, signal, this.reader.answerMark(object));
     return 'Waiting';
-  }
-
-  /** A controller that fails again in the same way writes nothing, so silence on a failing object proves nothing. */
-  #mayBeAnswered({ object, witnessed }: Sighting, reading: Reading, before: ObjectDigest['state']): boolean {
-    if (reading.state !== 'Behind') return false;
-    if (before === 'Answered' || this.reader.handlerAtWork(object)) return true;
-    if (witnessed && before === 'CaughtUp') return false;
-    if (reportsFailure(object)) return true;
-    if (reading.signal === 'LastHandled') return false;
-    if (witnessed && reading.signal === 'Deletion') return false;
-    if (!object.metadata.managedFields?.length) return true;
-    return statusWrittenAt(object, this.options.fieldManagers) >= changedAt(object) && !witnessed;
   }
 
   #trackExtras(event: Sighting, state: ObjectDigest['state']): void {
@@ -212,28 +203,13 @@ export class KindTracker {
   }
 
   #trackCanary(event: Sighting): void {
-    const echoed = this.#canaryEchoed(event.object);
+    const echoed = this.reader.canaryEchoed(event.object);
     const wait = this.canary.get(event.key);
     if (echoed) {
       this.#show('Canary', event.object, true);
       if (wait) this.#answered(this.canary, wait, event.now);
     } else if (echoed === undefined) this.canary.clear();
     else if (!wait) this.#wait(this.canary, event, 'Canary', 0);
-  }
-
-  #canaryEchoed(object: KubeObject): boolean | undefined {
-    const canary = this.options.progress?.canary;
-    const sent = canary && valueAt(object, splitPath(canary.field));
-    return canary && sent !== undefined ? sent === valueAt(object, splitPath(canary.echo)) : undefined;
-  }
-
-  /** With named field managers, a status write by anybody else leaves the mark as it was. */
-  #answerMark(object: KubeObject): number {
-    const { fieldManagers } = this.options;
-    if (!fieldManagers) return this.reader.answerMark(object);
-    const own = (object.metadata.managedFields ?? []).filter(({ manager }) => fieldManagers.includes(manager ?? ''));
-    const mayBeLatest = statusWrittenAt(object, fieldManagers) >= Math.max(changedAt(object), statusWrittenAt(object));
-    return markOf([own, mayBeLatest && this.reader.answerMark(object)]);
   }
 
   #wait(
@@ -297,6 +273,23 @@ interface Sighting {
   /** The object is new to us, asks for something new, or was just unpaused. */
   changed: boolean;
   witnessed: boolean;
+}
+
+/** A controller that fails again in the same way writes nothing, so silence on a failing object proves nothing. */
+function mayBeAnswered(
+  reader: SignalReader,
+  { object, witnessed }: Sighting,
+  reading: Reading,
+  before: ObjectDigest['state'],
+): boolean {
+  if (reading.state !== 'Behind') return false;
+  if (before === 'Answered' || reader.handlerAtWork(object)) return true;
+  if (witnessed && before === 'CaughtUp') return false;
+  if (reportsFailure(object)) return true;
+  if (reading.signal === 'LastHandled') return false;
+  if (witnessed && reading.signal === 'Deletion') return false;
+  if (!object.metadata.managedFields?.length) return true;
+  return statusWrittenAt(object, reader.fieldManagers) >= changedAt(object) && !witnessed;
 }
 
 function idOf({ metadata }: KubeObject): number {

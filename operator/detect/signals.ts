@@ -7,6 +7,7 @@ import type { Progress } from '../api/kind-schema.ts';
 import { groupOf, type KubeObject } from '../api/objects.ts';
 import type { Resource } from '../kube/contract.ts';
 import { LAST_HANDLED_SUFFIX } from './authorship.ts';
+import { changedAt, statusWrittenAt } from './authorship.ts';
 import { asGeneration, conditionGeneration } from './conditions.ts';
 
 export type Signal = Exclude<NonNullable<Progress['signal']>, 'Auto' | 'None'> | 'Canary';
@@ -28,12 +29,15 @@ function outcome(signal: Signal, caughtUp: boolean | undefined): Reading {
 }
 
 export class SignalReader {
+  /** If given, only status writes by these count as answers. */
+  readonly fieldManagers: readonly string[] | undefined;
   readonly #progress: Progress;
   readonly #resource: Resource;
   readonly #expression: Predicate | undefined;
   #lastHandledKey: string | undefined;
 
-  constructor(resource: Resource, progress: Progress = {}) {
+  constructor(resource: Resource, progress: Progress = {}, fieldManagers?: readonly string[]) {
+    this.fieldManagers = fieldManagers;
     this.#resource = resource;
     this.#progress = progress;
     this.#lastHandledKey = progress.lastHandledAnnotation;
@@ -55,7 +59,20 @@ export class SignalReader {
 
   /** Changes when the controller writes status or a progress marker. Our own annotations are no part of it. */
   answerMark(object: KubeObject): number {
-    return markOf([object.status, object.metadata.finalizers, this.#progressAnnotations(object)]);
+    const written = markOf([object.status, object.metadata.finalizers, this.#progressAnnotations(object)]);
+    const { fieldManagers } = this;
+    if (!fieldManagers) return written;
+    // A status write by anybody else leaves the mark as it was.
+    const own = (object.metadata.managedFields ?? []).filter(({ manager }) => fieldManagers.includes(manager ?? ''));
+    const mayBeLatest = statusWrittenAt(object, fieldManagers) >= Math.max(changedAt(object), statusWrittenAt(object));
+    return markOf([own, mayBeLatest && written]);
+  }
+
+  /** Undefined until a value has been sent. */
+  canaryEchoed(object: KubeObject): boolean | undefined {
+    const { canary } = this.#progress;
+    const sent = canary && valueAt(object, splitPath(canary.field));
+    return canary && sent !== undefined ? sent === valueAt(object, splitPath(canary.echo)) : undefined;
   }
 
   /** Whether a handler has recorded an attempt that it has not finished. */

@@ -4,6 +4,7 @@ import type { WatchPolicy } from '../api/policy.ts';
 import type { PolicyContext, TargetPod } from '../controller/contract.ts';
 import { containerStatus } from '../detect/crashes.ts';
 import type { Finding } from '../detect/finding.ts';
+import type { Wait } from '../detect/kind-tracker.ts';
 import { isHeldBy } from '../detect/lease.ts';
 import { isRollingOut } from '../detect/workloads.ts';
 import type { Kube } from '../kube/contract.ts';
@@ -43,11 +44,31 @@ async function stillTrue(
   const watch = watches.find(({ kind }) => subject && sameKind(kind.resource, subject));
   // A finding from metrics is confirmed by a second scrape.
   if (!waits || !watch) return !waits;
-  for (const wait of waits.slice(0, OBJECTS_TO_REREAD)) {
-    const object = await kube.get(watch.kind.resource, splitKey(wait.key));
-    if (!object || !watch.kind.counts(object) || !watch.tracker.stillWaiting(wait, object)) return false;
-  }
+  for (const wait of waits.slice(0, OBJECTS_TO_REREAD)) if (!(await waitsLive(kube, watch, wait))) return false;
   return true;
+}
+
+async function waitsLive(kube: Kube, { kind, tracker }: KindWatch, wait: Wait): Promise<boolean> {
+  const object = await kube.get(kind.resource, splitKey(wait.key));
+  return object !== undefined && kind.counts(object) && tracker.stillWaiting(wait, object);
+}
+
+/** Tells a stall from a watch of ours that has gone silent, before anybody is alerted. Each wait is read once. */
+export class StalenessCheck {
+  readonly #kube: Kube;
+  readonly #borneOut = new WeakMap<Wait, boolean>();
+
+  constructor(kube: Kube) {
+    this.#kube = kube;
+  }
+
+  async isStale(watch: KindWatch, findings: Finding[]): Promise<boolean> {
+    for (const wait of findings.flatMap(({ waits = [] }) => waits.slice(0, OBJECTS_TO_REREAD))) {
+      if (!this.#borneOut.has(wait)) this.#borneOut.set(wait, await waitsLive(this.#kube, watch, wait));
+      if (!this.#borneOut.get(wait)) return true;
+    }
+    return false;
+  }
 }
 
 /** The findings that a live read bears out. */

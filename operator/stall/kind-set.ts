@@ -7,7 +7,7 @@ import { KindWatch, upSince } from './kind-watch.ts';
 import { Pacer } from './pacer.ts';
 import { Wakeups, type WakeupReport } from './wakeups.ts';
 
-export interface KindParts {
+interface KindParts {
   watch: KindWatch;
   wakeups: Wakeups;
   pacer: Pacer;
@@ -41,7 +41,7 @@ export class KindSet {
     this.#wake = wake;
   }
 
-  sync(context: PolicyContext, history: RestartHistory): KindParts[] {
+  sync(context: PolicyContext, history: RestartHistory): void {
     const fieldManagers = context.policy.spec.target.fieldManagers?.join();
     if (fieldManagers !== this.#fieldManagers) this.close();
     this.#fieldManagers = fieldManagers;
@@ -56,7 +56,6 @@ export class KindSet {
     };
     this.#parts = new Map(context.kinds.filter(needsWatch).map((kind) => [kind, before.get(kind) ?? open(kind)]));
     for (const [kind, parts] of before) if (!this.#parts.has(kind)) closeParts(parts);
-    return [...this.#parts.values()];
   }
 
   watches(): KindWatch[] {

@@ -1,4 +1,5 @@
 // Words the Responsive condition and each kind's signal. Nothing here holds a count or an age.
+import type { IncidentClass } from '../api/incident-schema.ts';
 import type { KindRule } from '../api/kind-schema.ts';
 import type { PolicyStatus } from '../api/status-schema.ts';
 import type { DutyReport } from '../controller/contract.ts';
@@ -60,19 +61,23 @@ export interface Situation {
   metrics: MetricsReport;
   running: boolean;
   /** A restart, or an open incident, awaits its outcome. */
-  awaiting: Finding['class'] | undefined;
+  awaiting: IncidentClass | undefined;
   /** Some kind with a timeout cannot be watched at all. */
   unwatched: boolean;
 }
 
 export function responsiveness({ judged, findings, metrics, running, awaiting, unwatched }: Situation): Verdict {
   const unknown = (reason: string, message: string): Verdict => ({ status: 'Unknown', reason, message });
-  if (judged.some(({ watch }) => ((state) => !state.live && state.fault === 'Starting')(watch.state())))
+  if (judged.map(({ watch }) => watch.state()).some((state) => !state.live && state.fault === 'Starting'))
     return unknown('Starting', 'Our watches are starting.');
   const [first] = findings;
   if (first) return { status: 'False', reason: first.class, message: findings.map(({ summary }) => summary).join(' ') };
   const blind = kindsWhere(judged, ({ verdict }) => !verdict);
-  if (blind) return unknown('WatchesBlind', `Our watch of ${blind} is not live: see the Ready condition.`);
+  if (blind)
+    return unknown(
+      'WatchesBlind',
+      `Our watch of ${blind} is down or behind, so nothing is known. If that lasts, see the Ready condition.`,
+    );
   if (awaiting)
     return { status: 'False', reason: awaiting, message: 'Waiting to see whether the controller catches up.' };
   if (!running) return unknown('NotRunning', 'The target has no running pod.');

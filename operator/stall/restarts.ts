@@ -143,9 +143,12 @@ export class Restarts {
     after: AfterRestart,
   ): { helped: boolean; message: string } | undefined {
     const { clock, restarter } = this.#services;
-    const waiting = after.watches.flatMap(({ tracker }) => [
-      ...tracker.waits().filter(({ id }) => record.objects.includes(id) && tracker.excused.has(id)),
-    ]);
+    const waiting = after.watches.flatMap(({ tracker }) =>
+      tracker
+        .waits()
+        .filter(({ id }) => record.objects.includes(id) && tracker.excused.has(id))
+        .toArray(),
+    );
     const left = new Set(waiting.map(({ id }) => id)).size;
     const witnesses = new Set(record.objects).size;
     const leaderless = record.incidents.some((key) => key.class === 'Leaderless');

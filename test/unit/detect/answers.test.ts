@@ -161,6 +161,7 @@ describe('no restart for', () => {
       .edit('a')
       .pass(TIMEOUT - 1);
     kind.tracker.extend('ns/a', kind.now);
+    expect(kind.tracker.lastOwnedProgressAt).toBe(kind.now);
     expect(kind.pass(TIMEOUT - 1).stalls()).toEqual([]);
   });
 
