@@ -1,13 +1,15 @@
 // Healthy situations that look like stalls. One controller is in all of them at once, and must never be restarted.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { beforeAll, describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { FaultProxy } from '../faults/proxy.ts';
 import {
   deafen,
   deployPuppet,
   FIELD_MANAGER,
   FINALIZER,
+  graceOf,
   HTTP_PORT,
+  mirrorsDeployment,
   PAUSE_ANNOTATION,
   QUIET_MS,
   setStage,
@@ -16,11 +18,11 @@ import {
   type Puppet,
   type PuppetKind,
 } from '../support/controllers.ts';
-import { condition, find, get, patch, remove, waitForCondition, type Ref } from '../support/index.ts';
+import { condition, find, get, patch, ref, remove, waitForCondition, type Ref } from '../support/index.ts';
 
 /** Each situation has a kind of its own, so that an incident shows which one misled the operator. */
 const kinds: (PuppetKind & { rule?: object })[] = [
-  { kind: 'Widget' },
+  { kind: 'Widget', rule: { timeouts } },
   { kind: 'Suspended' },
   { kind: 'Paused', finalizer: true, rule: { progress: { finalizer: FINALIZER } } },
   { kind: 'Digit', signal: 'string' },
@@ -34,7 +36,8 @@ const kinds: (PuppetKind & { rule?: object })[] = [
   { kind: 'Sharded', rule: { selector: { matchExpressions: [{ key: 'shard', operator: 'DoesNotExist' }] } } },
   { kind: 'Scoped', rule: { namespaces: undefined } },
   { kind: 'Disabled' },
-  { kind: 'Cluster', rule: { timeouts: { ...timeouts, reconcile: '2m' } } },
+  { kind: 'Cluster', rule: { timeouts: { list: '1s', reconcile: '2m' } } },
+  { kind: 'Rolling', ownsDeployment: true, rule: { owns: [mirrorsDeployment] } },
   { kind: 'Scaler', heartbeatMs: 1000, rule: { churnBudget: { writes: 120, per: '1m' } } },
   { kind: 'Certificate' },
   { kind: 'Typo' },
@@ -42,6 +45,9 @@ const kinds: (PuppetKind & { rule?: object })[] = [
   { kind: 'Observed' },
   { kind: 'Busy', workers: 1 },
 ];
+
+// The cases only wait, and share one pod.
+vi.setConfig({ maxConcurrency: 20 });
 
 let puppet: Puppet;
 let watched: Watched;
@@ -64,7 +70,7 @@ beforeAll(async () => {
   const answering = kinds.filter(({ kind }) => kind !== 'Zeroed' && kind !== 'Disabled');
   await Promise.all(answering.map(({ kind }) => puppet.change('proof', 'first', { kind })));
   watched = await new Watched(puppet).setPolicy({
-    kinds: kinds.map(({ kind, rule }) => puppet.kindRule({ kind, timeouts, ...rule })),
+    kinds: kinds.map(({ kind, rule }) => puppet.kindRule({ kind, ...graceOf('1s'), ...rule })),
     target: { metrics: { port: HTTP_PORT } },
   });
   await waitForCondition(watched.policy, 'Ready');
@@ -147,6 +153,15 @@ describe.concurrent('no restart for', () => {
     const slow = await puppet.put('proof', { value: 'rolled', workMs: QUIET_MS }, { kind: 'Cluster' });
     await expectNoAlarm('Cluster');
     await puppet.answered(slow);
+  });
+
+  test('a long reconcile whose work shows on what the object owns', async () => {
+    const slow = await puppet.put('proof', { value: 'rolled', workMs: QUIET_MS }, { kind: 'Rolling' });
+    for (let step = 1; (await get(slow)).status.value !== 'rolled'; step++) {
+      await patch(ref('Deployment', puppet.namespace, 'proof'), { spec: { minReadySeconds: step } });
+      await sleep(1000);
+    }
+    expect(await watched.incidents('Rolling')).toEqual([]);
   });
 
   test('a time stamp written at each poll, and a burst of changes', async () => {

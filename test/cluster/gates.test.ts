@@ -5,6 +5,7 @@ import {
   DEADLINE_MS,
   deafen,
   deployPuppet,
+  graceOf,
   setStage,
   timeouts,
   watch,
@@ -63,14 +64,16 @@ describe.concurrent('gates', () => {
   test('GlobalPause, then MassStall, then ClusterCap hold a storm of restarts', async () => {
     const values = { paused: true, massStallMinimum: 3, restartCap: { restarts: 1, per: '1h' } };
     const storm = await setStage('storm', 3, () => values);
-    const all = await Promise.all([1, 2, 3].map(() => watchedPuppet({}, storm)));
-    await Promise.all(all.map(({ controller }) => deafen(controller)));
-    await Promise.all(all.map((watched) => watched.heldBy('GlobalPause')));
+    const all = await Promise.all([1, 2, 3].map(() => watchedPuppet({ rule: graceOf('1s') }, storm)));
+    const [leaving, ...staying] = all;
+    await deafen(leaving.controller);
+    await expectHeld(leaving, 'GlobalPause');
+
+    await Promise.all(staying.map(({ controller }) => deafen(controller)));
 
     await storm.operator.upgrade({ paused: false });
     await Promise.all(all.map((watched) => expectHeld(watched, 'MassStall')));
 
-    const [leaving, ...staying] = all;
     await remove(leaving.policy);
     const evictions = () => Promise.all(staying.map(async (watched) => (await watched.evictions()).length));
     await eventually(async () => (await evictions()).includes(1), { intervalMs: 1000 });
@@ -79,7 +82,7 @@ describe.concurrent('gates', () => {
   });
 
   test('RestartsDidNotHelp: two restarts without effect are the last', async () => {
-    const watched = await watchedPuppet({ restart: eager });
+    const watched = await watchedPuppet({ restart: eager, rule: graceOf('1s') });
     const puppet = watched.controller;
     for (const name of ['c', 'd']) await puppet.change(name, 'first');
     await puppet.setAtStart({ deaf: true });
@@ -105,6 +108,7 @@ describe.concurrent('gates', () => {
     await puppet.put('a', { value: 'poison', hang: true });
 
     await watched.replaced(first);
+    await watched.endGrace();
     await eventually(async () => (await watched.incidents()).some(({ status }) => status?.outcome === 'Unhelped'));
     await puppet.put('a', { value: 'edited poison', hang: true });
     await watched.leftRunning(3 * DEADLINE_MS, 1);
@@ -119,6 +123,7 @@ describe.concurrent('gates', () => {
     await Promise.all([...(await watched.incidents()), watched.policy].map(remove));
     await eventually(async () => !(await find(watched.policy)));
     await (await watched.setPolicy(fields)).responsive();
+    await watched.endGrace();
     await deafen(watched.controller, 'unheard again');
 
     await expectHeld(watched, 'Budget', 1);
@@ -132,12 +137,12 @@ describe.concurrent('gates', () => {
     await deafen(watched.controller, 'unheard again');
 
     await expectHeld(watched, 'Cooldown', 1);
-    await watched.setPolicy({ restart: eager });
+    await watched.setPolicy({ restart: eager, rule: graceOf('10s') });
     await expectCured(watched, 2);
   });
 
   test.for<[string, PolicyFields, PolicyFields]>([
-    ['StartupGrace', { rule: { timeouts: { ...timeouts, list: '10m' } } }, {}],
+    ['StartupGrace', { rule: graceOf('10m') }, { rule: graceOf('10s') }],
     ['Budget', { restart: { maxRestarts: 0 } }, {}],
     ['Window', windowBetween(3, 4), windowBetween(-1, 1)],
   ])('%s holds until the policy changes', async ([gate, closed, open]) => {
@@ -183,7 +188,7 @@ describe.concurrent('gates', () => {
 
     await watched.leftRunning();
     expect(await watched.incidents()).toEqual([]);
-    await watched.setPolicy();
+    await watched.setPolicy({ rule: graceOf('10s') });
     await expectCured(watched);
   });
 

@@ -5,6 +5,7 @@ import {
   DEADLINE_MS,
   deployPuppet,
   FINALIZER,
+  graceOf,
   HTTP_PORT,
   installCrd,
   namesIn,
@@ -54,7 +55,7 @@ describe.concurrent('signals in objects', () => {
     const changeAll = (value: string) =>
       Promise.all(changeSignals.map(({ kind }) => puppet.put('a', { value }, { kind })));
     await changeAll('first');
-    const kinds = changeSignals.map(({ kind, progress }) => puppet.kindRule({ kind, timeouts, progress }));
+    const kinds = changeSignals.map(({ kind, progress }) => puppet.kindRule({ kind, progress, ...graceOf('10s') }));
     const watched = await new Watched(puppet).setPolicy({ kinds, mode: 'Observe' });
     for (const { kind, named } of changeSignals) {
       await eventually(async () =>
@@ -91,7 +92,9 @@ describe.concurrent('signals in objects', () => {
       namespace: stage.namespace(),
       kinds: [{ kind: 'Widget', signal: 'status', finalizer: true }],
     });
-    const watched = await watch(puppet, { rule: { progress: { signal: 'Deletion', finalizer: FINALIZER } } });
+    const watched = await watch(puppet, {
+      rule: { progress: { signal: 'Deletion', finalizer: FINALIZER }, ...graceOf('10s') },
+    });
 
     await puppet.set({ deaf: true });
     await remove(puppet.object('a'));
@@ -118,7 +121,7 @@ describe.concurrent('signals in objects', () => {
   test('with no usable signal Responsive is Unknown, says what to add, and nothing is done', async () => {
     const puppet = await deployPuppet({ namespace: stage.namespace(), kinds: [{ kind: 'Widget', signal: 'status' }] });
     await puppet.change('a', 'first');
-    const watched = await new Watched(puppet).setPolicy();
+    const watched = await new Watched(puppet).setPolicy({ rule: graceOf('1s') });
 
     const { message } = await waitForCondition(watched.policy, 'Responsive', { status: 'Unknown', reason: 'NoSignal' });
     await puppet.set({ deaf: true });
@@ -136,7 +139,7 @@ describe.concurrent("the controller's own metrics", () => {
   async function watchByMetrics(namespace: string, metrics: object): Promise<{ puppet: Puppet; watched: Watched }> {
     const puppet = await deployPuppet({ namespace, kinds: [{ kind: 'Widget', signal: 'none' }], secureMetrics: true });
     const watched = await new Watched(puppet).setPolicy({
-      rule: { progress: { signal: 'None' } },
+      rule: { progress: { signal: 'None' }, ...graceOf('1s') },
       target: { metrics },
     });
     await waitForCondition(watched.policy, 'Ready');
@@ -192,13 +195,15 @@ describe.concurrent('kinds', () => {
     await remove(crd);
     await eventually(async () => !(await find(crd)));
     const watched = await new Watched(puppet).setPolicy({ rule: { kind: 'Late' } });
-    expect((await waitForCondition(watched.policy, 'Ready', { status: 'False' })).message).toContain('Late');
+    const missing = await waitForCondition(watched.policy, 'Ready', { status: 'False', reason: 'KindMissing' });
+    expect(missing.message).toContain('Late');
 
     await installCrd(crd);
 
     await waitForCondition(watched.policy, 'Ready');
     await puppet.change('a', 'first', { kind: 'Late' });
     await watched.responsive();
+    await puppet.change('a', 'second', { kind: 'Late' });
     await puppet.set({ deaf: true });
     await puppet.put('a', { value: 'unheard' }, { kind: 'Late' });
     await watched.incident('DeadWatch', 'Recovered', 'Late');

@@ -5,6 +5,7 @@ import {
   crdFor,
   deafen,
   deployPuppet,
+  graceOf,
   HTTP_PORT,
   lostWakeupOnPuppet,
   namesIn,
@@ -30,7 +31,7 @@ describe.concurrent('each class', () => {
     'Leaderless: a Lease abandoned %s is cured by one eviction',
     async (how) => {
       const puppet = await deployPuppet({ namespace: stage.namespace(), lease: { skewSeconds: 3600 } });
-      const watched = await watch(puppet);
+      const watched = await watch(puppet, { rule: graceOf('2s') });
       await eventually(async () => expect((await get(watched.policy)).status.target.lease).toContain('puppet'));
       const [holder] = await puppet.podNames();
 

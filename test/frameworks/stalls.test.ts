@@ -10,12 +10,12 @@ import {
 } from '../support/controllers-frameworks.ts';
 import {
   actionsOf,
+  graceOf,
   namesIn,
   QUIET_MS,
   rbacFor,
   rule,
   setStage,
-  timeouts,
   watch,
   Watched,
   whileOthersProgress,
@@ -51,7 +51,7 @@ describe.concurrent('real frameworks', () => {
     const controller = await deployJavaController(stage.namespace());
     const progress = { expression: 'has(object.status) && object.status.value == object.spec.value' };
     const evidence = { logs: true, dump: threadDump };
-    const watched = await watch(controller, { rule: { progress, timeouts: { ...timeouts, list: '10s' } }, evidence });
+    const watched = await watch(controller, { rule: { progress }, evidence });
 
     await expectStuckWorkerCured(watched);
 
@@ -107,7 +107,7 @@ describe.concurrent('real frameworks', () => {
     );
 
     const tuning = { knobs: { listTimeout: { flag: '--cache-sync-timeout' } } };
-    await watched.setPolicy({ tuning, rule: { timeouts: { ...timeouts, list: '15s' } } });
+    await watched.setPolicy({ tuning, rule: graceOf('10s') });
     await controller.answered(widgets[0]);
     await watched.incident('StartupFailure', 'Recovered');
     expect(await watched.evictions()).toEqual([]);

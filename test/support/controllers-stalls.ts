@@ -1,5 +1,6 @@
 // Puts a test controller under a policy, breaks it, and reads what the operator made of that.
 import assert from 'node:assert/strict';
+import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { auditMark, evictionsSince } from './audit.ts';
 import type { Puppet } from './controllers-puppet.ts';
@@ -12,7 +13,10 @@ import { consistently, eventually } from './wait.ts';
 
 /** Short, but long enough for a healthy controller on a busy machine. */
 export const DEADLINE_MS = 4000;
-export const timeouts = { list: '2s', reconcile: `${DEADLINE_MS / 1000}s` };
+/** The default start-up grace ends at a process's first answer, so a slow start on a busy machine does no harm. */
+export const timeouts = { reconcile: `${DEADLINE_MS / 1000}s` };
+/** For a test in which the controller gives no answer that would end the default grace. */
+export const graceOf = (list: string): object => ({ timeouts: { ...timeouts, list } });
 /** Time for a deadline, a nudge, the wait for its answer and an eviction, had the operator meant to restart. */
 export const QUIET_MS = 3 * DEADLINE_MS;
 
@@ -63,6 +67,11 @@ export class Watched<Controller extends TestController = Puppet> {
   async responsive(): Promise<this> {
     await waitForCondition(this.policy, 'Responsive');
     return this;
+  }
+
+  /** Lets the operator see the running process answer. */
+  async endGrace(): Promise<void> {
+    await this.controller.change('witness', randomUUID());
   }
 
   /** Waits until Responsive is False for this class, and gives the message. */
@@ -120,7 +129,9 @@ export async function watch<Controller extends TestController>(
   fields?: PolicyFields,
 ): Promise<Watched<Controller>> {
   await Promise.all(['a', 'b'].map((name) => controller.change(name, 'first')));
-  return (await new Watched(controller).setPolicy(fields)).responsive();
+  const watched = await (await new Watched(controller).setPolicy(fields)).responsive();
+  await watched.endGrace();
+  return watched;
 }
 
 /** Makes the puppet deaf until its next restart, and changes `a` and `b`. Gives the name of the deaf pod. */

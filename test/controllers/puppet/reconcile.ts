@@ -55,9 +55,10 @@ const installed = new Set<string>();
 /** Each process installs each object once, and leaves it to the Deployment's events to set Ready again. */
 async function install(kind: PuppetKind, object: Resource): Promise<void> {
   const { uid, namespace, generation } = object.metadata;
-  if (installed.has(uid)) return writeStatus(kind, object, { observedGeneration: generation });
+  const answered = { observedGeneration: generation, value: object.spec?.value };
+  if (installed.has(uid)) return writeStatus(kind, object, answered);
   const waiting = readyCondition(object, false, 'WaitingForDeployment', 'installed');
-  await writeStatus(kind, object, { observedGeneration: generation, conditions: [waiting] });
+  await writeStatus(kind, object, { ...answered, conditions: [waiting] });
   await call('POST', `/apis/apps/v1/namespaces/${namespace}/deployments`, deploymentFor(object)).catch(tolerate(409));
   installed.add(uid);
 }
@@ -67,7 +68,6 @@ async function answer(kind: PuppetKind, object: Resource): Promise<void> {
   // Without the subresource our own write raises the generation, and chasing that would never end.
   const compared = kind.statusSubresource === false ? ['value'] : Object.keys(status);
   if (compared.every((field) => isDeepStrictEqual(status[field], object.status?.[field]))) return;
-  await sleep(object.spec?.workMs ?? 0);
   await writeStatus(kind, object, status);
 }
 
@@ -76,6 +76,7 @@ export async function reconcile(kind: PuppetKind, object: Resource): Promise<voi
   if (object.spec?.hang || settings.hang?.includes(object.metadata.name)) await new Promise(() => {});
   if (object.metadata.deletionTimestamp && !object.spec?.fail) return setFinalizer(object, false);
   if (kind.finalizer) await setFinalizer(object, true);
+  if (object.status?.['observedGeneration'] !== object.metadata.generation) await sleep(object.spec?.workMs ?? 0);
   if (kind.ownsDeployment) return install(kind, object);
   return kind.signal === 'lastHandled' ? recordLastHandled(object) : answer(kind, object);
 }
