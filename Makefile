@@ -15,6 +15,8 @@ export K8S
 export PATH := $(CURDIR)/node_modules/.bin:$(TOOLS)/base/bin:$(PATH)
 export npm_config_cache := $(TOOLS)/cache/npm
 export npm_config_update_notifier := false
+export HELM_CACHE_HOME := $(TOOLS)/cache/helm
+VITEST := env XDG_DATA_HOME=$(TOOLS)/cache vitest run
 
 LAB_IMAGE := .tools/images/watchpolicy
 IN_LAB := LAB_OPERATOR_IMAGE=$(CURDIR)/$(LAB_IMAGE) test/lab/lab run
@@ -23,6 +25,11 @@ SHELL_SCRIPTS = .ci/run test/lab/lab $(shell find scripts test helm-plugin -name
 
 # The files that also run on the oldest Kubernetes, whose API server treats damped writes differently.
 ON_OLDEST_K8S := test/cluster/churn test/cluster/webhook test/cluster/kopf
+
+# `make test test-frameworks` runs both in one lab, where their waits overlap.
+ifeq ($(sort $(filter test test-frameworks,$(MAKECMDGOALS))),test test-frameworks)
+export TOGETHER := yes
+endif
 
 # Makes a target that needs the lab. Where none can run, says so and goes on, except in CI.
 define if_lab_can_run
@@ -44,18 +51,18 @@ test: lint test-unit test-bats ## Lint, types, unit, bats and cluster tests; K8S
 	$(call if_lab_can_run,test-cluster,the image build and all cluster and fault tests)
 
 test-frameworks: ## The cluster tests on controller-runtime and Java Operator SDK (Go, JDK, Maven)
-	$(call if_lab_can_run,frameworks-in-lab,all framework tests)
+	$(call if_lab_can_run,$(if $(TOGETHER),tools,frameworks-in-lab),all framework tests)
 
 test-unit: tools ## Only the tests that need no cluster
-	vitest run --project unit
+	$(VITEST) --project unit
 
 test-bats: build ## Only the tests of the chart and the executable
 	bats test/bats
 
-test-cluster: lab-ready ## Only the cluster and fault tests; ONLY=WORD picks files by name
-	$(IN_LAB) vitest run --project cluster --project faults $(ONLY)
+test-cluster: lab-ready $(if $(TOGETHER),frameworks-ready) ## Only the cluster and fault tests; ONLY=WORD picks files by name
+	$(IN_LAB) $(VITEST) --project cluster $(if $(TOGETHER),--project frameworks) --project faults $(ONLY)
 ifeq ($(ONLY)$(filter $(OLDEST_K8S),$(K8S)),)
-	K8S=$(OLDEST_K8S) $(IN_LAB) vitest run --project cluster $(ON_OLDEST_K8S)
+	K8S=$(OLDEST_K8S) $(IN_LAB) $(VITEST) --project cluster $(ON_OLDEST_K8S)
 endif
 
 lint: tools ## oxlint, prettier, shellcheck and tsc
@@ -88,7 +95,7 @@ bench: build lab-ready frameworks-ready ## Measure speed and memory beside their
 	$(IN_LAB) node test/bench/main.ts $(ONLY)
 
 soak: lab-ready ## Run the fault tests for SOAK_MINUTES (30)
-	SOAK_MINUTES=$(SOAK_MINUTES) $(IN_LAB) vitest run --project faults
+	SOAK_MINUTES=$(SOAK_MINUTES) $(IN_LAB) $(VITEST) test/faults/soak
 
 clean: ## Remove the tools and everything built
 	chmod -R u+w .tools 2>/dev/null || true
@@ -112,7 +119,7 @@ $(LAB_IMAGE)/index.json: Dockerfile .dockerignore .tools/base/.pins $(wildcard t
 	node test/lab/build-image.ts $(LAB_IMAGE)
 
 frameworks-ready: tools
-	node test/frameworks/prepare.ts
+	flock .tools/frameworks.lock node test/frameworks/prepare.ts
 
 frameworks-in-lab: lab-ready frameworks-ready
-	$(IN_LAB) vitest run --project frameworks $(ONLY)
+	$(IN_LAB) $(VITEST) --project frameworks $(ONLY)

@@ -1,7 +1,18 @@
 import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 /** Lab tests mostly wait, so more files run at once than there are cores. */
-const filesAtOnce = Number(process.env['LAB_WORKERS'] ?? 3);
+const filesAtOnce = Number(process.env['LAB_WORKERS'] ?? 4);
+
+/** Started first, so that the run does not end with one long file on its own. */
+const longFiles = ['test/frameworks/', 'false-alarms', 'stall-classes', 'gates', 'chart-lifecycle', 'crash', 'kopf'];
+
+class LongFilesFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const isLong = ({ moduleId }: TestSpecification): boolean => longFiles.some((name) => moduleId.includes(name));
+    return (await super.sort(files)).sort((a, b) => Number(isLong(b)) - Number(isLong(a)));
+  }
+}
 
 function inLab(name: string, groupOrder: number, maxWorkers: number): TestProjectInlineConfiguration {
   return {
@@ -20,6 +31,7 @@ function inLab(name: string, groupOrder: number, maxWorkers: number): TestProjec
 
 export default defineConfig({
   test: {
+    sequence: { sequencer: LongFilesFirst },
     projects: [
       { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 60_000 } },
       inLab('cluster', 1, filesAtOnce),
