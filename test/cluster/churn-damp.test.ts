@@ -34,7 +34,8 @@ function breachIn(times: number[]) {
   let tokens = BUDGET.burst;
   return times.find((time, index) => {
     tokens = Math.min(BUDGET.burst, tokens + (time - (times[index - 1] ?? time)) / INTERVAL_MS) - 1;
-    return tokens < 0;
+    // Our clock and the operator's differ by the watch's delay, so a near miss counts: it only brings the deadline forward.
+    return tokens < 0.4;
   });
 }
 
@@ -51,10 +52,12 @@ test.concurrent.for([
   { name: 'slow', speed: 'at one write a second', delayMs: 1000, seconds: 24 },
 ])('a loop from a stale CRD, $speed, is damped, explained and cured', async ({ name, delayMs, seconds }) => {
   const { looper, policy, pods } = await watched(name, {}, BUDGET);
-  const versions = await looper.versionsAfter(await looper.broker('a', { delayMs }), seconds);
+  const broker = await looper.broker('a', { delayMs });
+  const createdAt = Date.now();
+  const versions = await looper.versionsAfter(broker, seconds);
   const watchedUntil = Date.now();
   const times = versions.map(({ status }) => Date.parse(status.conditions[0].lastTransitionTime));
-  const breach = breachIn(times);
+  const breach = breachIn([Math.min(createdAt, times[0]), ...times]);
   console.log(`${name}: the last of ${times.length} writes came ${times.at(-1) - breach} ms after the breach`);
   const deadline = breach + 5000;
   expect(watchedUntil).toBeGreaterThan(deadline);
