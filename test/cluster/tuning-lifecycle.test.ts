@@ -7,6 +7,7 @@ import {
   auditSince,
   consistently,
   eventually,
+  find,
   get,
   patch,
   policy,
@@ -26,7 +27,7 @@ let capped: Target;
 const gateOf = async (target: Target): Promise<string> => (await target.status()).nextAction?.gate;
 
 beforeAll(async () => {
-  const values = { paused: true, restartCap: { restarts: 3, per: '1h' } };
+  const values = { paused: true, restartCap: { restarts: 4, per: '1h' } };
   stage = await createStage('tuning-lifecycle', values, () => [widgetGrant.apiGroup]);
   [patched, admitted, capped] = [stage.target('patched'), stage.target('admitted'), stage.target('capped')];
   const extraHandlers = `import kopf
@@ -57,6 +58,15 @@ async function kopfWatchesWithTimeout(mark: number): Promise<void> {
   });
 }
 
+async function withOperatorDown(meanwhile: () => Promise<unknown>): Promise<void> {
+  const scale = (replicas: number) => patch(stage.operator.deployment, { spec: { replicas } }, { manager: 'helm' });
+  const pods = await stage.operator.pods();
+  await scale(0);
+  await eventually(async () => (await Promise.all(pods.map(find))).every((pod) => !pod));
+  await meanwhile();
+  await scale(1);
+}
+
 test('the global pause holds both the patch and the eviction', async () => {
   await Promise.all([patched.tune(), admitted.tune({ tuning: { apply: 'Admission' } })]);
   for (const target of [patched, admitted]) {
@@ -74,12 +84,6 @@ test('kopf takes the timeout behind a shell, with -m, its own PYTHONPATH and its
   const kopfPolicy = await apply(policy(stage.namespace, 'kopf', { target: { name: kopf.name }, kinds }));
   await waitForCondition(kopfPolicy, 'Tuned', { reason: 'Applied' });
   await kopfWatchesWithTimeout(mark);
-});
-
-test('the cluster-wide cap holds a fourth rollout', async () => {
-  await capped.tune();
-  await eventually(async () => expect(await gateOf(capped)).toMatch(/Cap/));
-  expect(await capped.revisions()).toBe(1);
 });
 
 test('a suspended policy keeps the tuning that it had, at admission too', async () => {
@@ -102,8 +106,6 @@ test('a new operator rolls nothing, and completes a patch that its predecessor l
   ];
   await rolledOut(kopf.deployment);
   const before = await pods();
-  await patch(stage.operator.deployment, { spec: { replicas: 0 } }, { manager: 'helm' });
-  await eventually(async () => (await stage.operator.pods()).length === 0);
 
   // As after a kill between the two writes: args and the record are still ours.
   const { managedFields } = (await get(patched.manifest)).metadata;
@@ -115,8 +117,7 @@ test('a new operator rolls nothing, and completes a patch that its predecessor l
     'f:spec': { 'f:template': { 'f:spec': { 'f:containers': { 'k:{"name":"manager"}': { 'f:args': {} } } } } },
   };
   const ours = { ...owner, manager: 'watchpolicy', operation: 'Update', fieldsV1 };
-  await patch(patched.manifest, { metadata: { managedFields: [...managedFields, ours] } });
-  await patch(stage.operator.deployment, { spec: { replicas: 1 } }, { manager: 'helm' });
+  await withOperatorDown(() => patch(patched.manifest, { metadata: { managedFields: [...managedFields, ours] } }));
 
   await eventually(async () => {
     const entries = (await get(patched.manifest)).metadata.managedFields;
@@ -124,6 +125,23 @@ test('a new operator rolls nothing, and completes a patch that its predecessor l
     expect(within(entries.find(({ manager }: any) => manager === 'lab').fieldsV1)).toHaveProperty('f:args');
   });
   await consistently(async () => expect(await pods()).toEqual(before), 3000);
+});
+
+test('a pod that was created untuned while the operator was down is replaced once', async () => {
+  const [pod] = await admitted.pods();
+  await withOperatorDown(async () => {
+    await remove(pod);
+    await admitted.runs(ORIGINAL);
+  });
+  await admitted.runs(TUNED);
+  await admitted.applied();
+  await eventually(async () => expect(await admitted.events('PodReplaced')).toHaveLength(2));
+});
+
+test('the cluster-wide cap holds a fifth rollout', async () => {
+  await capped.tune();
+  await eventually(async () => expect(await gateOf(capped)).toMatch(/Cap/));
+  expect(await capped.revisions()).toBe(1);
 });
 
 test('after helm uninstall, every target can still start', async () => {
