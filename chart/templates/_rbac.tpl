@@ -85,6 +85,10 @@ subjects:
   verbs: [get, list, watch, update, patch]
 {{- end }}
 {{- if .Values.managedNamespaces }}
+# A namespace that is being deleted can lose our Role before its policies have lost our finalizer.
+- apiGroups: [watchpolicy.dev]
+  resources: [watchpolicies]
+  verbs: [get, list, watch, patch]
 {{- $wide := list }}
 {{- range .Values.rbac.kinds }}{{ if .clusterWide }}{{ $wide = append $wide . }}{{ end }}{{ end }}
 {{- include "watchpolicy.grantRules" (list . $wide) }}

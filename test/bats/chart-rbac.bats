@@ -64,7 +64,7 @@ YAML
 @test "managedNamespaces leaves only these rights cluster-wide" {
   render --set 'managedNamespaces={a,b}' --set-json 'rbac.kinds=[{"apiGroup":"x.io","resources":["wides"],"clusterWide":true}]'
   expect 'map(select(.kind == "ClusterRole" and .metadata.name == "watchpolicy.ops"))[0].rules | map(.resources[0])' \
-    '["customresourcedefinitions","subjectaccessreviews","mutatingwebhookconfigurations","wides"]'
+    '["customresourcedefinitions","subjectaccessreviews","mutatingwebhookconfigurations","watchpolicies","wides"]'
   expect 'map(select(.kind == "Role" and .metadata.name == "watchpolicy.ops") | .metadata.namespace)' '["a","b"]'
 }
 

@@ -68,7 +68,7 @@ describe.concurrent.each(['helm3', 'helm'])('%s', (helm) => {
       tuning: { flags: { '--qps': '50' } },
       restart: { maxRestarts: 1, per: '1h', cooldown: '1s' },
     });
-    const byHand = policy(namespace, 'by-hand', { ...wanted.spec, target: { name: 'other' } });
+    const byHand = policy(namespace, 'by-hand', { target: { name: 'other' }, kinds: [puppet.kindRule()] });
     await deployPuppet({ namespace, name: 'other', replicas: 0, container: { args: ['--original'] } });
 
     await using packages = await scratchDir();
@@ -86,6 +86,7 @@ describe.concurrent.each(['helm3', 'helm'])('%s', (helm) => {
     await waitForCondition(wanted, 'Tuned', { timeoutMs: 120_000 });
     await rolledOut(puppet.deployment);
     await puppet.change('widget', 'first');
+    await puppet.change('shows-the-signal', 'first');
     await waitForCondition(wanted, 'Responsive');
     await puppet.set({ deaf: true });
     await puppet.change('widget', 'spends the budget');

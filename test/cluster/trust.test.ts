@@ -20,6 +20,7 @@ import {
   patch,
   policy,
   ref,
+  remove,
   repoRoot,
   run,
   serviceAccount,
@@ -306,4 +307,22 @@ test.concurrent("a namespace's owner installs, uses and uninstalls it with Roles
     ({ user, responseStatus }) => user.username === userOf(namespace, 'watchpolicy') && responseStatus?.code === 403,
   );
   expect(refused.map(({ requestURI }) => requestURI)).toEqual([]);
+});
+
+test('a managed namespace can be deleted, and the operator goes on with the others', async () => {
+  const doomed = await get(ref('WatchPolicy', ungranted, 'puppet'));
+  expect(doomed.metadata.finalizers).toHaveLength(1);
+  // The namespace controller may take these in either order; this is the worse one.
+  await remove(ref('RoleBinding', ungranted, `${operator.deployment.metadata!.name}.${operator.namespace}`));
+  await eventually(async () => !(await may(operator.user, 'list', 'pods', ungranted)));
+  await remove(ref('Namespace', undefined, ungranted));
+  await eventually(async () => expect(await list(ref('WatchPolicy', ungranted))).toEqual([]));
+
+  await Promise.all((await operator.pods()).map(remove));
+  const survivor = ref('WatchPolicy', lister, 'reader');
+  await eventually(async () =>
+    (await list(ref('Pod', operator.namespace))).every((pod) => !pod.metadata.deletionTimestamp),
+  );
+  await patch(survivor, { spec: { mode: 'Observe' } });
+  await waitForCondition(survivor, 'Ready');
 });

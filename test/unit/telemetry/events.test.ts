@@ -3,9 +3,11 @@ import { createEvents } from '../../../operator/telemetry/events.ts';
 
 const target: any = { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { namespace: 'a', name: 'b', uid: '1' } };
 
-function setUp(create = vi.fn(async (..._: any[]) => ({}))) {
+const request = () => vi.fn<(...args: any[]) => Promise<object>>(async () => ({}));
+
+function setUp(create = request()) {
   const clock = { time: 0, now: () => clock.time, wall: () => clock.time };
-  const kube = { create, patch: vi.fn(async (..._: any[]) => ({})) };
+  const kube = { create, patch: request() };
   const log = { warn: vi.fn() };
   return { clock, kube, log, events: createEvents(kube as any, clock, log as any, 'pod-1') };
 }
@@ -22,7 +24,7 @@ test('a repeat raises the count of the first Event, until that is ten minutes ol
 });
 
 test('a refused Event is logged and does not stop the next', async () => {
-  const { kube, log, events } = setUp(vi.fn(async (..._: any[]) => ({})).mockRejectedValueOnce(new Error('no')));
+  const { kube, log, events } = setUp(request().mockRejectedValueOnce(new Error('no')));
   events.record([target, target], 'Normal', 'Tuned', 'x');
   await vi.waitFor(() => expect(kube.create).toHaveBeenCalledTimes(2));
   expect(log.warn).toHaveBeenCalledOnce();
