@@ -112,6 +112,17 @@ test('doctor names all five cases within 60 s, accuses no healthy controller and
   expect(writes.filter(({ objectRef }) => !objectRef?.resource.endsWith('accessreviews'))).toEqual([]);
 });
 
+test('doctor times a full list only when asked', async () => {
+  const reports = await Promise.all(
+    [[], ['--time-lists']].map((flag) => doctor('-n', ns.slow, '--sample', '1s', ...flag)),
+  );
+
+  expect(reports.map(({ problems }) => problems[0].evidence.join())).toEqual([
+    expect.stringContaining('estimated from one page'),
+    expect.stringContaining('A full list of 3 Widgets took'),
+  ]);
+});
+
 describe('suggest | kubectl apply -f -', () => {
   beforeAll(async () => {
     const namespaces = Object.values(ns);

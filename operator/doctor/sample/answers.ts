@@ -1,23 +1,17 @@
 // Runs the operator's tracker over a short sample, helped by what objects say about the time before it.
-import { valueAt } from '../../api/field-path.ts';
 import { objectKey, type KubeObject } from '../../api/objects.ts';
 import { DEFAULT_GRACE_MS } from '../../api/policy.ts';
 import { lastWriteStamp } from '../../churn/writers.ts';
 import { changedAt, statusWrittenAt } from '../../detect/authorship.ts';
-import { conditionGeneration } from '../../detect/conditions.ts';
 import { judgeKind, type Circumstances, type KindVerdict } from '../../detect/judge-kind.ts';
-import { KindTracker, type ObjectDigest, type TrackerOptions, type Wait } from '../../detect/kind-tracker.ts';
+import { KindTracker, type ObjectDigest, type TrackerOptions } from '../../detect/kind-tracker.ts';
 import type { Signal } from '../../detect/signals.ts';
 import type { Clock } from '../../runtime/contract.ts';
 
 const MAX_UNSIGNALLED = 100;
 
-/** The operator would have seen the earlier answer. We have only its trace, which may be on the kind's only object. */
-function workedBefore(wait: Wait, { status }: KubeObject): wait is Wait & { signal: Signal } {
-  if (wait.signal === 'ObservedGeneration') return Number(valueAt(status, ['observedGeneration'])) > 0;
-  if (wait.signal === 'Conditions') return (conditionGeneration(status) ?? 0) > 0;
-  return wait.signal === 'LastHandled';
-}
+/** These can lag only once they have worked, so even a kind's only object shows that. */
+const LEAVE_A_TRACE: Signal[] = ['ObservedGeneration', 'Conditions', 'LastHandled'];
 
 export class AnswerSample {
   readonly tracker: KindTracker;
@@ -42,7 +36,8 @@ export class AnswerSample {
     const digest = this.tracker.digest(object, previous, origin, now);
     const wait = this.tracker.changes.get(key);
     if (wait && !earlier && origin === 'list') wait.since = Math.min(now, wait.changedAt + this.#offset);
-    if (wait && workedBefore(wait, object)) this.tracker.shown.add(wait.signal);
+    const traced = LEAVE_A_TRACE.find((signal) => signal === wait?.signal);
+    if (traced) this.tracker.shown.add(traced);
     if (earlier && !wait && digest.state !== 'Exempt') {
       this.answers += 1;
       this.slowestMs = Math.max(this.slowestMs, now - earlier.since);

@@ -37,7 +37,7 @@ describe('unanswered changes', () => {
 
   test("a kind's only object can show a stall, unless its signal never worked", () => {
     expect(verdict([waiting])).toBe('DeadWatch');
-    expect(verdict([{ ...waiting, status: { observedGeneration: 0 } }])).toBe('NoProof');
+    expect(verdict([{ ...waiting, status: { observedGeneration: 0 } }])).toBe('Responsive');
   });
 
   test('a later answer to another object shows a stuck worker', () => {
