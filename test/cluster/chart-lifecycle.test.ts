@@ -15,9 +15,11 @@ import {
   imageValues,
   incidents,
   installCrds,
+  kubectl,
   list,
   onCleanup,
   patch,
+  podsOf,
   policy,
   ref,
   remove,
@@ -37,8 +39,8 @@ function release(helm: string, namespace: string, chart: string, values: object)
   const uninstall = (...flags: string[]) =>
     run(helm, ['uninstall', 'watchpolicy', '--ignore-not-found', ...common, ...flags]);
   onCleanup(() => uninstall('--no-hooks'));
-  const deploy = (verb: string, more = {}) =>
-    run(helm, [verb, 'watchpolicy', chart, '--values', '-', ...common], {
+  const deploy = (verb: string, more = {}, ...flags: string[]) =>
+    run(helm, [verb, 'watchpolicy', chart, '--values', '-', ...common, ...flags], {
       input: JSON.stringify({ ...values, ...more }),
     });
   return { deploy, uninstall, deployment: ref('Deployment', namespace, 'watchpolicy') };
@@ -58,14 +60,14 @@ describe.concurrent.each(['helm3', 'helm'])('%s', (helm) => {
     const puppet = await deployPuppet({ namespace, kinds, container: { args: ['--original'] } });
     const wanted = puppet.policy({
       kinds: [
-        puppet.kindRule({ timeouts: { list: '1s', reconcile: '3s' } }),
+        puppet.kindRule({ timeouts: { watch: '3m', list: '1s', reconcile: '3s' } }),
         puppet.kindRule({
           kind: 'Looper',
           churnBudget: { writes: 1, per: '1m', burst: 3, action: 'Pause', pauseFor: '1h' },
           pause: { annotation: PAUSE_ANNOTATION },
         }),
       ],
-      tuning: { flags: { '--qps': '50' } },
+      profile: 'mine',
       restart: { maxRestarts: 1, per: '1h', cooldown: '1s' },
     });
     const byHand = policy(namespace, 'by-hand', { target: { name: 'other' }, kinds: [puppet.kindRule()] });
@@ -78,11 +80,13 @@ describe.concurrent.each(['helm3', 'helm'])('%s', (helm) => {
       image: await imageValues(),
       replicas: 1,
       managedNamespaces: [namespace],
+      profiles: { mine: { description: 'The puppet.', knobs: { watchTimeout: [{ flag: '--watch-timeout' }] } } },
       policies: [{ name: puppet.name, namespace, spec: wanted.spec }],
     });
 
-    await deploy('install');
+    await deploy('install', {}, '--wait');
     await apply(byHand);
+    await kubectl('wait', '--for=condition=Ready', 'wp', puppet.name, '--namespace', namespace, '--timeout=2m');
     await waitForCondition(wanted, 'Tuned', { timeoutMs: 120_000 });
     await rolledOut(puppet.deployment);
     await puppet.change('widget', 'first');
@@ -97,7 +101,15 @@ describe.concurrent.each(['helm3', 'helm'])('%s', (helm) => {
     await rolledOut(puppet.deployment);
     const targetState = async () => [(await get(puppet.deployment)).spec.template, await puppet.podNames()];
     const before = await targetState();
-    expect(before[0].spec.containers[0].args).toEqual(['--original', '--qps=50']);
+    expect(before[0].spec.containers[0].args).toEqual(['--original', '--watch-timeout=3m']);
+
+    const [operatorPod] = await podsOf(own, 'watchpolicy');
+    const metrics = await (await fetch(`http://${operatorPod.status.podIP}:8080/metrics`)).text();
+    expect(metrics).toContain(`actions_total{policy_namespace="${namespace}",policy="puppet",action="Restart"} 1`);
+    const events = await list(ref('Event', namespace), { fieldSelector: 'reason=DeadWatch' });
+    expect(events.map(({ involvedObject }) => involvedObject.kind)).toEqual(
+      expect.arrayContaining(['WatchPolicy', 'Deployment']),
+    );
 
     /** A second stall shows that the operator is at work, and that it remembers the first restart. */
     async function expectNothingLost(value: string) {
