@@ -56,7 +56,7 @@ export async function runOperator(kube: Kube, config: Config): Promise<void> {
     managedNamespaces,
     onLive: (kind, live) => metrics.watchLive(kind, live),
   });
-  const store = new PolicyStore(watches, config.policySelector);
+  const store = new PolicyStore(watches, config);
   const platform: Platform = { config, kube, watches, clock, log, profiles, metrics, policies: store.items };
   const webhook = await startWebhook(platform, { damp: createDamper(platform), tune: createPodTuner(platform) });
 

@@ -58,8 +58,14 @@ export async function loadIncidents(
   const knownIn = (namespace: string): Known[] =>
     byNamespace.get(namespace) ?? byNamespace.set(namespace, []).get(namespace) ?? [];
   for (const namespace of config.managedNamespaces.length > 0 ? config.managedNamespaces : [undefined]) {
-    for await (const { metadata, spec, status } of kube.list<WatchIncident>(INCIDENTS, { namespace })) {
-      if (status) knownIn(metadata.namespace ?? '').push({ name: metadata.name, spec, status: withoutBulk(status) });
+    try {
+      for await (const { metadata, spec, status } of kube.list<WatchIncident>(INCIDENTS, { namespace })) {
+        if (status) knownIn(metadata.namespace ?? '').push({ name: metadata.name, spec, status: withoutBulk(status) });
+      }
+    } catch (err) {
+      // Deleting a managed namespace takes our Role with it.
+      if (!namespace || !hasCode(err, 403)) throw err;
+      log.warn({ namespace, err }, 'no rights in a managed namespace; if it is gone, take it out of managedNamespaces');
     }
   }
   const now = (): string => new Date(clock.wall()).toISOString().replace(/\.\d+/, '');

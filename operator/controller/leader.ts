@@ -55,9 +55,9 @@ export async function lead({ platform, store, webhook, events, steadyWall }: Lea
   }
 
   async function handle(key: string): Promise<void> {
-    // A stale policy may since have been suspended. The store wakes every policy when its watch is back.
-    if (!store.live()) return;
     const policy = store.items.get(key);
+    // A stale policy may since have been suspended. The store wakes every policy when its watch is back.
+    if (policy && !store.isCurrent(key)) return;
     const running = runners.get(key);
     if (running && running.runner.uid !== policy?.metadata.uid) {
       running.runner.close();
