@@ -5,7 +5,7 @@ import type { KubeObject } from '../api/objects.ts';
 import { targetId, type TargetKey } from '../api/policy.ts';
 import type { Ledger, Platform } from '../controller/contract.ts';
 import { hasCode } from '../kube/errors.ts';
-import { CONFIGMAPS } from '../kube/resources.ts';
+import { CONFIGMAPS, resourcePath } from '../kube/resources.ts';
 
 export const LEDGER_LABEL = `${GROUP}/ledger`;
 const TARGET_KEY = 'target';
@@ -43,6 +43,17 @@ export async function loadLedger({ kube, config, log }: Pick<Platform, 'kube' | 
 
   async function store(target: TargetKey, name: string, key: string, text: string | undefined): Promise<void> {
     const current = objects.get(name);
+    const isOnlySection = Object.keys(current?.data ?? {}).every((other) => other === TARGET_KEY || other === key);
+    if (current && isOnlySection && text === undefined) {
+      // Targets come and go, and an empty ledger for each would pile up.
+      const body = {
+        apiVersion: 'v1',
+        kind: 'DeleteOptions',
+        preconditions: { resourceVersion: current.metadata.resourceVersion },
+      };
+      await kube.request('DELETE', resourcePath(CONFIGMAPS, { namespace, name }), { body });
+      return remember(name, undefined);
+    }
     if (current) {
       const patch = { metadata: { resourceVersion: current.metadata.resourceVersion }, data: { [key]: text ?? null } };
       remember(name, await kube.patch(CONFIGMAPS, { namespace, name }, patch));

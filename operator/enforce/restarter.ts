@@ -1,7 +1,7 @@
 // The gates that every replacement of a target's pods passes, and the eviction itself.
 import { objectKey, type Pod } from '../api/objects.ts';
 import type { Disruption, Hold, Ledger, Platform, PolicyContext, Restarter } from '../controller/contract.ts';
-import { errorMessage, hasCode } from '../kube/errors.ts';
+import { ApiError, hasCode } from '../kube/errors.ts';
 import { PODS, resourcePath } from '../kube/resources.ts';
 import { capHold } from '../plan/cluster-gates.ts';
 import { WINDOW_HOLD } from '../plan/restart-plan.ts';
@@ -22,6 +22,13 @@ export interface GateKeeper extends Restarter {
   steadyWall(): number;
   /** Asks whether the eviction would be allowed, and evicts nothing. */
   tryEviction(pod: Pod): Promise<Hold | undefined>;
+}
+
+/** 429: it is spent. 500: there are several. The server also passes on its own failure to update one, such as a 409. */
+function isBudgetsAnswer(error: unknown): boolean {
+  if (!(error instanceof ApiError)) return false;
+  if (error.details?.kind?.startsWith('poddisruptionbudget')) return true;
+  return hasCode(error, 429, 500) && /disruption ?budget/i.test(error.message);
 }
 
 export function createRestarter(
@@ -87,7 +94,7 @@ export function createRestarter(
         query: { dryRun: dryRun?.[0] },
       });
     } catch (error) {
-      if (hasCode(error, 429, 500) && /disruption ?budget/i.test(errorMessage(error))) {
+      if (isBudgetsAnswer(error)) {
         return { gate: 'DisruptionBudget', message: `A PodDisruptionBudget refuses the eviction of pod ${name}.` };
       }
       // The pod is gone, or a successor has its name.
