@@ -1,8 +1,8 @@
 // Finds and follows a target's leader Lease.
-import { objectKey, splitKey, type Lease } from '../api/objects.ts';
+import { objectKey, splitKey, type Lease, type Pod } from '../api/objects.ts';
 import type { WatchPolicy } from '../api/policy.ts';
 import type { Platform, TargetLease, Wake } from '../controller/contract.ts';
-import { digestLease, isHeldBy, type LeaseDigest } from '../detect/lease.ts';
+import { digestLease, holderAmong, type LeaseDigest } from '../detect/lease.ts';
 import type { Cache, WatchState } from '../kube/contract.ts';
 import { LEASES } from '../kube/resources.ts';
 import type { Profile } from '../profiles/contract.ts';
@@ -13,7 +13,7 @@ export class LeaseObserver {
   readonly #wake: Wake;
   readonly #caches = new Map<string, Cache<LeaseDigest>>();
   /** The Lease that one of the pods was last seen holding. It outlasts the Lease's release. */
-  #held: { key: string; pod: string } | undefined;
+  #held: { key: string; podUid: string | undefined } | undefined;
   #state: WatchState | undefined;
 
   constructor(platform: Platform, wake: Wake, namespace: string) {
@@ -30,7 +30,7 @@ export class LeaseObserver {
   async observe(
     policy: WatchPolicy,
     profile: Profile,
-    pods: string[],
+    pods: Pod[],
     access: TargetAccess,
   ): Promise<TargetLease | undefined> {
     const own = policy.metadata.namespace;
@@ -47,26 +47,29 @@ export class LeaseObserver {
 
     const named =
       (declared ?? profile.lease) && objectKey({ namespace: elsewhere, name: (declared ?? profile.lease)?.name ?? '' });
-    const holderOf = (key: string): string | undefined =>
-      pods.find((pod) => isHeldBy(leases.get(key)?.identity ?? '', pod));
+    const holderOf = (key: string): Pod | undefined => {
+      const lease = leases.get(key);
+      return lease && holderAmong(pods, lease, key === named);
+    };
     const held = (declared ? [named ?? ''] : [...leases.keys()]).filter(
       (key) => leases.get(key)?.renews && holderOf(key),
     );
     // Several at once are shards or locks, and none of them is the election.
     const current = held.length === 1 ? held[0] : held.find((key) => key === named);
-    if (current) this.#held = { key: current, pod: holderOf(current) ?? '' };
+    if (current) this.#held = { key: current, podUid: holderOf(current)?.metadata.uid };
     else if (held.length > 1) this.#held = undefined;
 
     const key = declared ? named : (this.#held?.key ?? (held.length === 0 ? policy.status?.target?.lease : undefined));
     const digest = key === undefined ? undefined : leases.get(key);
     if (key === undefined || !digest) return undefined;
-    const lastHolder = this.#held?.key === key && pods.includes(this.#held.pod) ? this.#held.pod : undefined;
+    const lastUid = this.#held?.key === key ? this.#held.podUid : undefined;
+    const lastHolder = pods.find(({ metadata }) => metadata.uid === lastUid)?.metadata.name;
     const { heldSince, changedAt, durationMs, alive, renewTime } = digest;
     const inUse = declared !== undefined || lastHolder !== undefined;
     return {
       namespace: own,
       ...splitKey(key),
-      holder: holderOf(key),
+      holder: holderOf(key)?.metadata.name,
       heldSince,
       changedAt,
       durationMs,

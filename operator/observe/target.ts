@@ -77,7 +77,7 @@ export class TargetObserver {
     const lease = await this.#lease.observe(
       policy,
       profile,
-      pods.map((pod) => pod.name),
+      pods.map(({ pod }) => pod),
       access,
     );
     const leaseState = this.#lease.state();

@@ -5,7 +5,7 @@ import type { PolicyContext, TargetPod } from '../controller/contract.ts';
 import { containerStatus } from '../detect/crashes.ts';
 import type { Finding } from '../detect/finding.ts';
 import type { Wait } from '../detect/kind-tracker.ts';
-import { isHeldBy } from '../detect/lease.ts';
+import { mayBeHeldBy } from '../detect/lease.ts';
 import { isRollingOut } from '../detect/workloads.ts';
 import type { Kube } from '../kube/contract.ts';
 import { LEASES, PODS, POLICIES, WORKLOADS } from '../kube/resources.ts';
@@ -39,7 +39,7 @@ async function stillTrue(
   const { lease } = target;
   const live = lease && (await kube.get<Lease>(LEASES, lease));
   if (finding.class === 'Leaderless') return live !== undefined && (live.spec?.renewTime ?? '') === lease?.renewTime;
-  if (lease?.holder !== undefined && !isHeldBy(live?.spec?.holderIdentity ?? '', pod.name)) return false;
+  if (lease?.holder !== undefined && !mayBeHeldBy(live?.spec?.holderIdentity ?? '', pod.pod)) return false;
   const { subject, waits } = finding;
   const watch = watches.find(({ kind }) => subject && sameKind(kind.resource, subject));
   // A finding from metrics is confirmed by a second scrape.

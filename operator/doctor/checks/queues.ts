@@ -1,5 +1,5 @@
 // Reads a controller's own metrics through the API server's pod proxy, which passes no credentials on.
-import { isHeldBy } from '../../detect/lease.ts';
+import { mayBeHeldBy } from '../../detect/lease.ts';
 import { parseMetrics } from '../../detect/metrics-text.ts';
 import { QueueWatcher } from '../../detect/queues.ts';
 import { PODS, resourcePath } from '../../kube/resources.ts';
@@ -26,7 +26,7 @@ export async function stuckQueues(sight: Sight, patient: Patient, options: Sampl
   const { controller, claims, pods = [], ready } = patient;
   const port = metricsPort(controller);
   const holders = controller.leases.map(({ spec }) => spec?.holderIdentity ?? '');
-  const pod = pods.find(({ metadata }) => holders.some((holder) => isHeldBy(holder, metadata.name))) ?? pods[0];
+  const pod = pods.find((candidate) => holders.some((holder) => mayBeHeldBy(holder, candidate))) ?? pods[0];
   if (!port || !pod || !ready || claims.length === 0) return [];
 
   const { namespace, name } = pod.metadata;
