@@ -22,7 +22,8 @@ export class TargetAccess {
   readonly account: ServiceAccountName;
   readonly #kube: Kube;
   readonly #clock: Clock;
-  readonly #answers = new Map<string, { allowed: boolean; at: number }>();
+  readonly #answers = new Map<string, { allowed: boolean; at: number; maxAgeMs: number }>();
+  #sweptAt = -Infinity;
 
   constructor(kube: Kube, clock: Clock, account: ServiceAccountName) {
     this.#kube = kube;
@@ -37,7 +38,16 @@ export class TargetAccess {
     const known = this.#answers.get(key);
     if (known && this.#clock.now() - known.at < (known.allowed ? maxAgeMs : ACCESS_RECHECK_MS)) return known.allowed;
     const allowed = await mayServiceAccount(this.#kube, this.account, request);
-    this.#answers.set(key, { allowed, at: this.#clock.now() });
+    this.#answers.set(key, { allowed, at: this.#clock.now(), maxAgeMs: Math.max(maxAgeMs, known?.maxAgeMs ?? 0) });
+    this.#sweep();
     return allowed;
+  }
+
+  /** A target's log can name any number of requests. */
+  #sweep(): void {
+    const now = this.#clock.now();
+    if (now - this.#sweptAt < ACCESS_RECHECK_MS) return;
+    this.#sweptAt = now;
+    for (const [key, { at, maxAgeMs }] of this.#answers) if (now - at > maxAgeMs) this.#answers.delete(key);
   }
 }
