@@ -885,6 +885,15 @@ spec:
                         minLength: 1
                         maxLength: 2048
                         type: string
+                      shown:
+                        description: The signals that its objects have shown working, which stay trusted.
+                        maxItems: 8
+                        type: array
+                        items:
+                          description: A signal.
+                          minLength: 1
+                          maxLength: 253
+                          type: string
                 tuning:
                   description: How the settings are applied.
                   type: object

@@ -53,6 +53,9 @@ export const PolicyStatus = record(
           ...kindReference,
           signal: text('The progress signals in use, or None.'),
           why: text('Why these, or what to add.', MAX_MESSAGE),
+          shown: optional(
+            list('The signals that its objects have shown working, which stay trusted.', text('A signal.'), 8),
+          ),
         }),
         32,
       ),

@@ -3,7 +3,7 @@ import { millis } from '../api/duration.ts';
 import { NUDGE_ANNOTATION } from '../api/names.ts';
 import { groupOf, objectKey, type KubeObject } from '../api/objects.ts';
 import { DEFAULT_GRACE_MS } from '../api/policy.ts';
-import type { Platform, PolicyContext, Target, Wake, WatchedKind } from '../controller/contract.ts';
+import type { Platform, PolicyContext, Target, TargetPod, Wake, WatchedKind } from '../controller/contract.ts';
 import { containerStatus } from '../detect/crashes.ts';
 import { judgeKind, type KindVerdict } from '../detect/judge-kind.ts';
 import { KindTracker, type ObjectDigest } from '../detect/kind-tracker.ts';
@@ -12,15 +12,26 @@ import type { Signal } from '../detect/signals.ts';
 import type { Cache, WatchState } from '../kube/contract.ts';
 import type { RestartHistory } from '../plan/restart-history.ts';
 import { actingPod } from '../plan/restart-plan.ts';
+import { sameKind } from '../profiles/facts.ts';
 
 /** After an outage, a healthy client can back off for this long before it watches again. */
 export const RECONNECT_MS = 60_000;
 
-/** Clock.now() from which the controller has been up and leading. Undefined while it is not. */
+/** When a pod can first have the Lease. A named Lease that none was seen holding may be theirs under another name. */
+function leadsFrom({ lease }: Target, acting: TargetPod | undefined, started: number): number {
+  if (!lease) return started;
+  if (acting && acting.name === lease.holder) return lease.heldSince;
+  const mayBeTheirs = lease.inUse && lease.lastHolder === undefined;
+  return Math.max(lease.heldSince, (mayBeTheirs ? started : lease.changedAt) + lease.durationMs);
+}
+
+/** Clock.now() from which the controller is up and leading: ahead of now during a handover, undefined with no pod. */
 export function upSince(target: Target): number | undefined {
   const acting = actingPod(target);
   const starts = (acting ? [acting] : target.pods).flatMap((pod) => (pod.terminating ? [] : (pod.runningSince ?? [])));
-  return starts.length > 0 ? Math.max(...starts, target.lease?.heldSince ?? -Infinity) : undefined;
+  if (starts.length === 0) return undefined;
+  const started = Math.max(...starts);
+  return Math.max(started, leadsFrom(target, acting, started));
 }
 
 function declaredSignals({ rule: { progress } }: WatchedKind): Signal[] {
@@ -144,15 +155,14 @@ export class KindWatch {
   }
 
   /** What earlier leaders learnt. A stalled controller shows no signal working, so that comes from status. */
-  #recall({ metadata, status }: PolicyContext['policy'], history: RestartHistory): void {
+  #recall({ status }: PolicyContext['policy'], history: RestartHistory): void {
     for (const id of history.excused[this.id] ?? []) this.tracker.excused.add(id);
     this.tracker.restartedAt = history.restarts.findLast(({ outcome }) => outcome !== 'Pending')?.at ?? -Infinity;
-    if (!status || status.observedGeneration !== metadata.generation) return;
-    const { apiVersion, kind } = this.kind.rule;
-    const signals =
-      status.kinds?.find((entry) => entry.kind === kind && entry.apiVersion === apiVersion)?.signal ?? 'None';
-    for (const signal of signals === 'None' ? [] : (signals.split(', ') as Signal[])) {
-      if (!this.declared.includes(signal)) this.tracker.shown.add(signal);
+    const shown = status?.kinds?.find((entry) => sameKind(entry, this.kind.rule))?.shown ?? [];
+    for (const signal of shown as Signal[]) {
+      const applies =
+        signal === 'Canary' ? this.tracker.options.canaryKey !== undefined : this.tracker.reader.allows(signal);
+      if (applies && (signal !== 'Expression' || this.kind.facts.progress?.expression)) this.tracker.shown.add(signal);
     }
   }
 

@@ -40,11 +40,14 @@ export function kindStatuses(
     const matches = (other: { apiVersion: string; kind: string }): boolean =>
       other.apiVersion === apiVersion && other.kind === kind;
     const watch = watches.find((candidate) => matches(candidate.kind.rule));
-    if (watch?.state().live) return { apiVersion, kind, ...describeSignals(watch, metrics) };
+    const earlier = before?.find(matches);
+    const shown = watch?.tracker.shown.size ? [...watch.tracker.shown].sort() : earlier?.shown;
+    const known = { apiVersion, kind, ...(shown && { shown }) };
+    if (watch?.state().live) return { ...known, ...describeSignals(watch, metrics) };
     const why = timeouts?.reconcile
       ? 'It is not being watched: see the Ready condition.'
       : 'timeouts.reconcile is not set, so answers are not timed.';
-    return (watch && before?.find(matches)) ?? { apiVersion, kind, signal: 'None', why };
+    return (watch && earlier) ?? { ...known, signal: 'None', why };
   });
 }
 

@@ -152,22 +152,26 @@ export class Restarts {
     const left = new Set(waiting.map(({ id }) => id)).size;
     const witnesses = new Set(record.objects).size;
     const leaderless = record.incidents.some((key) => key.class === 'Leaderless');
+    // By UID, as a StatefulSet's new pod has the old one's name.
+    const holder = target.pods.find(({ name }) => name === target.lease?.holder);
     const leads =
       target.lease?.alive === true &&
-      target.lease.holder !== record.pod &&
+      holder?.pod.metadata.uid !== record.podUid &&
       clock.now() - target.lease.changedAt < target.lease.durationMs;
     if (leaderless && leads) return { helped: true, message: 'The Lease is held and renewed again.' };
     if (!leaderless && witnesses > 0 && left === 0)
       return { helped: true, message: 'The controller caught up after the restart.' };
 
-    const up = target.pods.some(({ pod, terminating }) => pod.metadata.uid === record.podUid && !terminating)
+    const running = target.pods.some(({ pod, terminating }) => pod.metadata.uid === record.podUid && !terminating)
       ? undefined
       : upSince(target);
-    if (up === undefined) {
+    if (running === undefined) {
       this.#wake(RETRY_GATE_MS);
       const tooLong = restarter.steadyWall() > record.at + after.graceMs + GIVE_UP_ON_POD_MS;
       return tooLong ? { helped: false, message: 'No new pod has started since the restart.' } : undefined;
     }
+    // A standby has been up for long, but its turn comes only with the eviction.
+    const up = Math.max(running, this.#evicted?.at ?? -Infinity);
     const limits = after.watches.map((watch) => watch.graceEnds(target, up) + watch.limitMs);
     const leaseLimit =
       leaderless && target.lease ? up + after.graceMs + abandonedAfterMs(target.lease.durationMs) : -Infinity;

@@ -68,6 +68,9 @@ describe.concurrent('signals in objects', () => {
 
     for (const { kind } of changeSignals)
       expect(namesIn(await watched.incident('DeadWatch', 'Open', kind))).toEqual(['a']);
+    // No object shows its signal working now, so the trust in each has to outlast the suspension and the edit.
+    await watched.setPolicy({ kinds, suspend: true });
+    await waitForCondition(watched.policy, 'Responsive', { status: 'Unknown', reason: 'Suspended' });
     await watched.setPolicy({ kinds });
     for (const { kind } of changeSignals) await watched.incident('DeadWatch', 'Recovered', kind);
     expect(await watched.evictions()).toHaveLength(1);

@@ -17,13 +17,13 @@ import {
   whileOthersProgress,
   type Stage,
 } from '../support/controllers.ts';
-import { apply, applyAll, eventually, get, list, patch, ref, serviceAccount } from '../support/index.ts';
+import { apply, applyAll, eventually, get, list, patch, ref, remove, serviceAccount } from '../support/index.ts';
 
 const nudge = { annotation: 'puppet.test/wake' };
 let stage: Stage;
 
 beforeAll(async () => {
-  stage = await setStage('stall', 13);
+  stage = await setStage('stall', 14);
 });
 
 describe.concurrent('each class', () => {
@@ -52,7 +52,8 @@ describe.concurrent('each class', () => {
 
     const incident = await watched.incident('DeadWatch', 'Recovered', 'Widget');
     expect(await watched.evictions()).toEqual([deaf]);
-    expect(namesIn(incident)).toEqual(['a', 'b']);
+    // The first to fall due is enough, so the other may not be named yet.
+    expect(namesIn(incident).join()).toMatch(/^(a|b|a,b)$/);
     expect(actionsOf(incident).slice(-2)).toEqual(['Restart', 'Verify']);
     expect(JSON.stringify(incident)).not.toMatch(/a-private-value|reconciling Widget/);
     expect((await get(puppet.deployment)).spec.template).toEqual(template);
@@ -67,11 +68,24 @@ describe.concurrent('each class', () => {
     const leader = await puppet.leader();
     const watched = await watch(puppet);
 
-    await puppet.set({ deaf: true }, leader);
+    // It takes the standby a whole Lease duration to follow a leader that does not say goodbye.
+    await puppet.set({ deaf: true, keepLeaseOnExit: true }, leader);
     await Promise.all(['a', 'b'].map((name) => puppet.put(name, { value: 'unheard' })));
 
     await watched.incident('DeadWatch', 'Recovered');
     expect(await watched.evictions()).toEqual([leader.metadata.name]);
+  });
+
+  test('a new pod that waits out the Lease of a killed one is not taken for deaf', async () => {
+    const puppet = await deployPuppet({ namespace: stage.namespace(), lease: { seconds: 20 }, keepLeaseOnExit: true });
+    const watched = await watch(puppet, { rule: graceOf('1s') });
+
+    await puppet.set({ deaf: true });
+    await remove(await puppet.leader());
+    const waiting = await puppet.put('a', { value: 'waits for the Lease' });
+
+    await puppet.answered(waiting);
+    expect(await watched.evictions()).toEqual([]);
   });
 
   test('StuckWorker: a nudge comes first, and the evidence is saved before the restart', async () => {
@@ -147,7 +161,7 @@ describe.concurrent('each class', () => {
     await puppet.set({ allocateMiB: 256 });
 
     await eventually(async () =>
-      expect(await watched.stalled('StartupFailure')).toMatch(/OOMKilled.*2 Widget.*memory limit/),
+      expect(await watched.stalled('StartupFailure')).toMatch(/OOMKilled.*3 Widget.*memory limit/),
     );
     await watched.leftRunning();
   });

@@ -24,7 +24,9 @@ function misbehave(): void {
 
 process.on('SIGTERM', () => {
   settings.abandonLease = 'silently';
-  void Promise.resolve(settings.lease && releaseLease(settings.lease)).finally(() => process.exit(0));
+  void Promise.resolve(settings.lease && !settings.keepLeaseOnExit && releaseLease(settings.lease)).finally(() =>
+    process.exit(0),
+  );
 });
 
 console.log('puppet started');

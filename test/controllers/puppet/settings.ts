@@ -37,6 +37,8 @@ export interface Faults {
   jammed?: boolean;
   /** Stops working and renewing, and stays Ready. `released` also clears the holder. */
   abandonLease?: 'silently' | 'released';
+  /** Exits without releasing the Lease, as a killed process does. */
+  keepLeaseOnExit?: boolean;
   /** Printed once a second. */
   log?: string;
   /** Prints this and exits with 1. */
