@@ -49,7 +49,7 @@ webhook:
 
 # ValidatingAdmissionPolicies.
 admissionPolicies:
-  # Check each policy's author, and fence the operator's right to its webhook.
+  # Check each policy's author, and fence the operator's rights to policies and to its webhook.
   enabled: true
 
 # The CRDs.

@@ -8,3 +8,8 @@ spec:
   policyName: {{ include "watchpolicy.globalName" (first .) }}{{ last . }}
   validationActions: [Deny]
 {{- end -}}
+
+{{- define "watchpolicy.byTheOperator" -}}
+- name: by-the-operator
+  expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:{{ include "watchpolicy.fullname" . }}'
+{{- end -}}

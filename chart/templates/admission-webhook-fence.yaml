@@ -14,8 +14,7 @@ spec:
         resources: [mutatingwebhookconfigurations]
         operations: [CREATE, UPDATE]
   matchConditions:
-    - name: by-the-operator
-      expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:{{ $name }}'
+    {{- include "watchpolicy.byTheOperator" . | nindent 4 }}
   variables:
     - name: webhooks
       expression: object.?webhooks.orValue([])

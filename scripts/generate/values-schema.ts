@@ -87,7 +87,7 @@ const safety: TProperties = {
     port: port('Its port on the pod. The API server must be able to reach it.', 9443),
   }),
   admissionPolicies: record('ValidatingAdmissionPolicies.', {
-    enabled: flag("Check each policy's author, and fence the operator's right to its webhook.", true),
+    enabled: flag("Check each policy's author, and fence the operator's rights to policies and to its webhook.", true),
   }),
   crds: record('The CRDs.', { upgrade: flag('Update them in a Job before each upgrade.', true) }),
   cleanup: record('Uninstalling.', {

@@ -159,6 +159,13 @@ describe.concurrent('the operator', () => {
     }
   });
 
+  test("cannot change a policy's spec", async () => {
+    const spec = { target: { name: 'fenced' }, kinds: [{ apiVersion: 'example.com/v1', kind: 'Widget' }] };
+    await apply(policy(authors, 'fenced', spec));
+    const change = () => applyAs(operator.user, policy(authors, 'fenced', { ...spec, suspend: true }), '&dryRun=All');
+    await eventually(() => expect(change()).rejects.toThrow('the operator may not change'));
+  });
+
   test('lets the view role read policies but not incidents, and the edit role not write incidents', async () => {
     const [viewer, editor] = [userOf(authors, 'view'), userOf(authors, 'edit')];
     for (const name of ['view', 'edit']) {
@@ -310,8 +317,10 @@ test.concurrent("a namespace's owner installs, uses and uninstalls it with Roles
 });
 
 test('a managed namespace can be deleted, and the operator goes on with the others', async () => {
-  const doomed = await get(ref('WatchPolicy', ungranted, 'puppet'));
-  expect(doomed.metadata.finalizers).toHaveLength(1);
+  const idlePolicy = async (namespace: string) =>
+    apply((await deployPuppet({ namespace, name: 'idle', replicas: 0 })).policy());
+  const [doomed, survivor] = await Promise.all([idlePolicy(ungranted), idlePolicy(lister)]);
+  await eventually(async () => expect((await get(doomed)).metadata.finalizers).toHaveLength(1));
   // The namespace controller may take these in either order; this is the worse one.
   await remove(ref('RoleBinding', ungranted, `${operator.deployment.metadata!.name}.${operator.namespace}`));
   await eventually(async () => !(await may(operator.user, 'list', 'pods', ungranted)));
@@ -319,7 +328,6 @@ test('a managed namespace can be deleted, and the operator goes on with the othe
   await eventually(async () => expect(await list(ref('WatchPolicy', ungranted))).toEqual([]));
 
   await Promise.all((await operator.pods()).map(remove));
-  const survivor = ref('WatchPolicy', lister, 'reader');
   await eventually(async () =>
     (await list(ref('Pod', operator.namespace))).every((pod) => !pod.metadata.deletionTimestamp),
   );
