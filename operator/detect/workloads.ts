@@ -4,10 +4,12 @@ import type { TargetKey } from '../api/policy.ts';
 /** By its controller reference, since two workloads' selectors can overlap. */
 export function isPodOf({ kind, name }: TargetKey, { metadata }: Pod): boolean {
   const owner = metadata.ownerReferences?.find(({ controller }) => controller);
-  if (kind !== 'Deployment') return owner?.kind === kind && owner.name === name;
+  // Other API groups have kinds of the same names.
+  if (owner?.apiVersion !== 'apps/v1') return false;
+  if (kind !== 'Deployment') return owner.kind === kind && owner.name === name;
   const hash = metadata.labels?.['pod-template-hash'] ?? '';
   // The Deployment controller shortens a name that would not fit with its hash.
-  return owner?.kind === 'ReplicaSet' && owner.name === `${name.slice(0, 252 - hash.length)}-${hash}`;
+  return owner.kind === 'ReplicaSet' && owner.name === `${name.slice(0, 252 - hash.length)}-${hash}`;
 }
 
 export function isReady(pod: Pod): boolean {

@@ -2,8 +2,9 @@
 // and decides nothing, so a setting that was rolled back, or edited while the policy is suspended, is left out.
 import type { AdmissionHandler, PatchOperation } from '../admission/contract.ts';
 import type { Pod } from '../api/objects.ts';
-import { targetOf, type TargetKey, type WatchPolicy } from '../api/policy.ts';
+import { targetOf, type WatchPolicy } from '../api/policy.ts';
 import type { Platform } from '../controller/contract.ts';
+import { isPodOf } from '../detect/workloads.ts';
 import { recognise } from '../profiles/recognise.ts';
 import type { Request } from '../tune/contract.ts';
 import { RECORD_ANNOTATION, type TuningRecord } from '../tune/record.ts';
@@ -15,21 +16,13 @@ export function publishedRequests({ metadata, spec, status }: WatchPolicy): Requ
   return isInForce ? inPod(status.tuning?.settings ?? []) : [];
 }
 
-/** Labels prove nothing: another workload's pods may match the target's selector. */
-export function isPodOf({ metadata }: Pod, { kind, name }: TargetKey): boolean {
-  const owner = metadata.ownerReferences?.find(({ controller }) => controller);
-  if (owner?.apiVersion !== 'apps/v1') return false;
-  if (kind !== 'Deployment') return owner.kind === kind && owner.name === name;
-  return owner.kind === 'ReplicaSet' && owner.name === `${name}-${metadata.labels?.['pod-template-hash']}`;
-}
-
 export function createPodTuner({ profiles }: Pick<Platform, 'profiles'>): AdmissionHandler {
   return (request, { policy, profile }): PatchOperation[] => {
     const pod = request.object as Pod;
     const target = targetOf(policy);
     const requests = publishedRequests(policy);
     if (request.operation !== 'CREATE' || request.namespace !== target.namespace) return [];
-    if (requests.length === 0 || !isPodOf(pod, target)) return [];
+    if (requests.length === 0 || !isPodOf(target, pod)) return [];
 
     const container = policy.status?.target?.container ?? policy.spec.target.container;
     const controller = recognise(profiles, pod.spec, { profile, container });

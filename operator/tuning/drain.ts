@@ -1,12 +1,12 @@
 // Evicts, one at a time, the pods that would keep a deleted policy's settings.
 import type { Pod, Workload } from '../api/objects.ts';
 import { formatSelector } from '../api/selector.ts';
+import { hasEnded, isPodOf, isReady } from '../detect/workloads.ts';
 import { PODS } from '../kube/resources.ts';
 import { withinWindows } from '../plan/windows.ts';
 import { sleep } from '../runtime/sleep.ts';
 import { readRecord, type TuningRecord } from '../tune/record.ts';
 import { stillHolds } from '../tune/restore.ts';
-import { isPodOf } from './admission.ts';
 import type { Removal } from './release.ts';
 import { ownersHold, podsWanted } from './rollout.ts';
 
@@ -54,7 +54,7 @@ async function livePods({ services, key }: Removal, { spec }: Workload): Promise
   const pods: Pod[] = [];
   const scope = { namespace: key.namespace, labelSelector: formatSelector(spec.selector) };
   for await (const pod of services.kube.list<Pod>(PODS, scope)) {
-    if (isPodOf(pod, key) && !pod.metadata.deletionTimestamp) pods.push(pod);
+    if (isPodOf(key, pod) && !hasEnded(pod) && !pod.metadata.deletionTimestamp) pods.push(pod);
   }
   return pods;
 }
@@ -65,10 +65,6 @@ function whyLeaveRunning({ services, policy: { spec } }: Removal, workload: Work
   if (spec.mode === 'Observe' || spec.suspend) return 'The policy was not acting.';
   if (!withinWindows(spec.restart?.windows, services.clock.wall())) return 'No restart window is open.';
   return ownersHold(workload) && 'The workload is paused, or updates OnDelete.';
-}
-
-function isReady({ status }: Pod): boolean {
-  return status?.conditions?.some((condition) => condition.type === 'Ready' && condition.status === 'True') ?? false;
 }
 
 function isRunning({ status }: Pod): boolean {
