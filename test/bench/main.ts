@@ -31,6 +31,8 @@ if (!(scale > 0) || positionals.some((name) => !Object.hasOwn(MEASURES, name))) 
 }
 labDir();
 
+process.once('SIGINT', () => void runCleanups().finally(() => process.exit(130)));
+
 const figures = new Map<string, Figure[]>();
 const background: Promise<void>[] = [];
 const log = (text: string): void => console.error(`[${Math.round(process.uptime())} s] ${text}`);

@@ -40,9 +40,9 @@ function specOf({ name, namespace, generation }: Version): object {
 }
 
 export function statusOf({ name, namespace, size, observedGeneration }: Version, atMs: number): object {
-  if (size === 'tiny') return { observedGeneration };
   const revision = `main@sha256:${digestOf(`${name}${observedGeneration}`)}`;
   const condition = { status: 'True', observedGeneration, lastTransitionTime: timeOf(atMs) };
+  if (size === 'tiny') return { observedGeneration, conditions: [{ type: 'Ready', ...condition }] };
   const conditions = ['Ready', 'Healthy', 'Released', 'SourceVerified'].map((type) => ({
     type,
     ...condition,

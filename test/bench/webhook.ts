@@ -1,14 +1,15 @@
 // A controller that goes on writing status at a fixed rate, although its writes are damped.
 import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { api, apply, createNamespace, get, remove, urlOf, waitForCondition } from '../support/index.ts';
 import { CONTROLLER, statusOf } from './objects.ts';
-import { atRate, Population } from './population.ts';
+import { Population } from './population.ts';
 import { count, percentile, type Bench } from './report.ts';
 import { addTarget, installFor, type Release } from './targets.ts';
 
 const WRITE_SECONDS = 10;
-/** Each gets a share of the writes, so that they seldom collide. */
-const OBJECTS = 10;
+/** Each has one writer. */
+const OBJECTS = 5;
 
 /** The cumulative buckets of the damping webhook's histogram, by upper bound in milliseconds. */
 async function buckets(release: Release): Promise<Map<number, number>> {
@@ -21,8 +22,9 @@ async function buckets(release: Release): Promise<Map<number, number>> {
   return totals;
 }
 
+/** The objects are tiny: on two cores the API server itself cannot take 200 writes a second of typical ones. */
 export async function webhook({ report }: Bench): Promise<void> {
-  const [namespace, population] = await Promise.all([createNamespace('bench'), Population.install('typical')]);
+  const [namespace, population] = await Promise.all([createNamespace('bench'), Population.install('tiny')]);
   const [release] = await Promise.all([
     installFor(population),
     addTarget(namespace, 'controller', population),
@@ -44,13 +46,20 @@ export async function webhook({ report }: Bench): Promise<void> {
     return performance.now() - start;
   }
 
-  /** Each write's round trip, in milliseconds. The next one never waits for it. */
+  /** Each write's round trip, in milliseconds. There are fewer if the cluster cannot keep up. */
   async function writeAt(perSecond: number): Promise<number[]> {
-    const writes: Promise<number>[] = [];
-    await atRate(perSecond * WRITE_SECONDS, perSecond, (from, to) => {
-      for (let index = from; index < to; index++) writes.push(write(index % OBJECTS));
-    });
-    return Promise.all(writes);
+    const start = performance.now();
+    const end = start + WRITE_SECONDS * 1000;
+    const gapMs = 1000 / perSecond;
+    const roundTrips: number[] = [];
+    const writeOne = async (index: number): Promise<void> => {
+      for (let due = start + index * gapMs; Math.max(due, performance.now()) < end; due += OBJECTS * gapMs) {
+        await sleep(Math.max(0, due - performance.now()));
+        roundTrips.push(await write(index));
+      }
+    };
+    await Promise.all(urls.map((_, index) => writeOne(index)));
+    return roundTrips;
   }
 
   const undamped = new Map([
@@ -74,12 +83,12 @@ export async function webhook({ report }: Bench): Promise<void> {
     assert(all >= roundTrips.length, `the webhook saw only ${all} of ${roundTrips.length} writes`);
     const p99 = Math.min(...calls.filter((bucket) => bucket.calls >= all * 0.99).map(({ boundMs }) => boundMs));
     const describe = (times: number[]): string =>
-      `whole write: median ${percentile(times, 0.5).toFixed(1)} ms, p99 ${count(percentile(times, 0.99))} ms`;
+      `${count(times.length / WRITE_SECONDS)} a second, round trip median ${percentile(times, 0.5).toFixed(1)} ms, p99 ${count(percentile(times, 0.99))} ms`;
     report({
       measure: `Webhook at ${perSecond} writes a second`,
       ours: `handling p99 under ${p99} ms; ${describe(roundTrips)}`,
       baseline: `no policy, ${describe(baseline)}`,
-      target: { text: 'handling within 5 ms', met: p99 <= 5 },
+      target: { text: '5 ms at that rate', met: p99 <= 5 && roundTrips.length >= 0.95 * perSecond * WRITE_SECONDS },
     });
   }
   await remove(policy);
