@@ -2,14 +2,15 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isRecord } from '../api/field-path.ts';
 import { fitToSchema } from '../api/fit.ts';
-import { IncidentEvidence, IncidentStatus, type IncidentAction } from '../api/incident-schema.ts';
+import { IncidentEvidence, IncidentStatus, type IncidentAction, type ObjectEvidence } from '../api/incident-schema.ts';
 import { API_VERSION, POLICY_LABEL } from '../api/names.ts';
 import { groupOf, type KubeObject } from '../api/objects.ts';
 import { targetOf, type WatchIncident, type WatchPolicy } from '../api/policy.ts';
 import { hasCode } from '../kube/errors.ts';
 import { INCIDENTS } from '../kube/resources.ts';
+import { accessTo } from '../observe/access.ts';
 import type { Events } from '../telemetry/contract.ts';
-import type { IncidentKey, Incidents, Platform } from './contract.ts';
+import type { IncidentKey, Incidents, Platform, PolicyContext } from './contract.ts';
 
 export const MAX_PER_POLICY = 20;
 export const MAX_PER_NAMESPACE = 200;
@@ -41,6 +42,15 @@ function mergePatch(before: unknown, after: unknown): unknown {
   if (!isRecord(before) || !isRecord(after)) return after ?? null;
   const keys = Object.keys({ ...before, ...after });
   return Object.fromEntries(keys.map((key) => [key, mergePatch(before[key], after[key])]));
+}
+
+/** The right to list can have been withdrawn since the watch began. The retry then finds the kind denied. */
+async function requireRightToName({ kinds, access }: PolicyContext, objects: ObjectEvidence[]): Promise<void> {
+  for (const { kind, namespace } of objects) {
+    const watched = kinds.find(({ resource }) => resource.kind === kind);
+    const request = watched && accessTo('list', watched.resource, watched.namespaces && namespace);
+    if (request && !(await access.may(request))) throw new Error(`the target may no longer list ${request.resource}`);
+  }
 }
 
 /** The first steps say how it began and the last how it stands. */
@@ -145,7 +155,9 @@ export async function loadIncidents(
       return open;
     },
 
-    async report({ policy, target }, key, { summary, evidence, action }) {
+    async report(context, key, { summary, evidence, action }) {
+      const { policy, target } = context;
+      await requireRightToName(context, evidence?.objects ?? []);
       const existing = openOf(policy).find(({ spec }) => sameIncident(spec, key));
       const known = existing ?? begin(policy, key);
       const before = known.status;

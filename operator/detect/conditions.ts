@@ -5,6 +5,8 @@ import type { KubeObject } from '../api/objects.ts';
 const MAX_NESTING = 4;
 const HEALTHY_WHEN_TRUE = new Set(['Ready', 'Available', 'Synced', 'Accepted', 'Reconciled']);
 const HEALTHY_WHEN_FALSE = new Set(['Stalled', 'Failed', 'Error', 'Degraded', 'NotReady']);
+const FAILURE_WORD = /fail|error|invalid/i;
+const FAILURE_FIELDS = ['error', 'errorMessage', 'failureMessage', 'failureReason', 'lastError'];
 
 function conditionsOf({ status }: KubeObject): Record<string, unknown>[] {
   const conditions = valueAt(status, ['conditions']);
@@ -17,12 +19,24 @@ export function conditionHolds(object: KubeObject, type: string): boolean | unde
   return condition && condition.status === 'True';
 }
 
-export function reportsFailure(object: KubeObject): boolean {
-  return conditionsOf(object).some(({ type, status }) =>
-    status === 'True'
-      ? HEALTHY_WHEN_FALSE.has(type as string)
-      : status === 'False' && HEALTHY_WHEN_TRUE.has(type as string),
+function isFailure({ type, status, reason, severity }: Record<string, unknown>): boolean {
+  if (status === 'True') return HEALTHY_WHEN_FALSE.has(type as string);
+  if (status !== 'False' || HEALTHY_WHEN_FALSE.has(type as string)) return false;
+  return (
+    HEALTHY_WHEN_TRUE.has(type as string) || soundsFailed(reason) || severity === 'Error' || severity === 'Warning'
   );
+}
+
+function soundsFailed(word: unknown): boolean {
+  return typeof word === 'string' && FAILURE_WORD.test(word);
+}
+
+/** It errs towards yes, which only ever spares a restart. */
+export function reportsFailure(object: KubeObject): boolean {
+  const { status } = object;
+  if (!isRecord(status)) return false;
+  if (soundsFailed(status.phase) || soundsFailed(status.state)) return true;
+  return FAILURE_FIELDS.some((field) => Boolean(status[field])) || conditionsOf(object).some(isFailure);
 }
 
 /** Some controllers store a string of digits. Anything else, such as a hash, gives NaN. Below 1, it was never set. */

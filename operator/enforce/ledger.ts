@@ -30,7 +30,11 @@ function section<T>(object: LedgerObject | undefined, name: string): T | undefin
   }
 }
 
-export async function loadLedger({ kube, config, log }: Pick<Platform, 'kube' | 'config' | 'log'>): Promise<Ledger> {
+export async function loadLedger({
+  kube,
+  config,
+  log,
+}: Pick<Platform, 'kube' | 'log'> & { config: { namespace: string } }): Promise<Ledger> {
   const { namespace } = config;
   const objects = new Map<string, LedgerObject>();
   const remember = (name: string, object: LedgerObject | undefined): void => {

@@ -62,7 +62,7 @@ async function removeFinalizer(kube: Kube, { metadata }: KubeObject): Promise<vo
 
 async function liftPauses(kube: Kube, release: Release): Promise<void> {
   const log = createLogger('warn');
-  const ledger = await loadLedger({ kube, config: release as Config, log });
+  const ledger = await loadLedger({ kube, config: release, log });
   try {
     await resumeAll({ kube, ledger });
   } catch (err) {
