@@ -1,12 +1,12 @@
 import { beforeAll, expect, test } from 'vitest';
 import { deployLooper, METRICS, PAUSE_ANNOTATION, type LooperOptions } from '../controllers/looper/index.ts';
-import { rbacFor } from '../support/controllers-target.ts';
+import { rbacFor, rule } from '../support/controllers-target.ts';
 import { apply, condition, consistently, createNamespace, eventually, get, incidents } from '../support/index.ts';
 import { installOperator, onCleanup, patch, ref, remove, uniqueName, waitForCondition } from '../support/index.ts';
 
 const BUDGET = { writes: 10, per: '10s', burst: 6 };
 const PAUSED_UNTIL = 'watchpolicy.dev/paused-until';
-const CASES = ['message', 'fight', 'spin', 'quiet', 'report', 'pause', 'foreign'] as const;
+const CASES = ['message', 'fight', 'spin', 'quiet', 'report', 'pause', 'foreign', 'revoked'] as const;
 
 const namespaces: Record<string, string> = {};
 
@@ -151,4 +151,13 @@ test.concurrent("deleting the policy lifts its pauses, but not a marker that has
     expect(await annotationsOf(ours)).toEqual({});
     expect(await annotationsOf(theirs)).toEqual(marker);
   });
+});
+
+test.concurrent('no object is named once the target has lost the right to list it', async () => {
+  const { looper, policy } = await watched('revoked', {}, { writes: 1, per: '1m', burst: 40, action: 'Report' });
+  const verbs = ['get', 'watch', 'update', 'patch'];
+  await patch(ref('Role', looper.namespace, looper.name), { rules: [rule(looper.group, ['*'], verbs)] });
+  await looper.broker('a', { fault: 'Message', delayMs: 200 });
+  await waitForCondition(policy, 'Ready', { status: 'False', reason: 'TargetForbidden' });
+  expect(await incidents(looper.namespace)).toEqual([]);
 });
