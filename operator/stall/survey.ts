@@ -131,6 +131,8 @@ export class Surveyor {
       ready && !terminating ? (runningSince ?? []) : [],
     );
     if (!enforced || !lease?.inUse || starts.length === 0) return [];
+    // A controller that works on after the Lease has expired uses it as a lock, not for an election.
+    if (watches.some(({ tracker }) => tracker.lastAnswerAt > lease.changedAt + lease.durationMs)) return [];
     const limit = abandonedAfterMs(lease.durationMs);
     const left =
       Math.max(lease.changedAt, observedSince, this.#calmFrom, Math.max(...starts) + graceMs) +

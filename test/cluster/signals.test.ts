@@ -9,6 +9,7 @@ import {
   HTTP_PORT,
   installCrd,
   namesIn,
+  nextSecond,
   SECURE_PORT,
   setStage,
   timeouts,
@@ -64,6 +65,7 @@ describe.concurrent('signals in objects', () => {
     }
 
     await puppet.set({ deaf: true });
+    await nextSecond();
     await changeAll('unheard');
 
     for (const { kind } of changeSignals)

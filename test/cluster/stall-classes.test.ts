@@ -23,7 +23,7 @@ const nudge = { annotation: 'puppet.test/wake' };
 let stage: Stage;
 
 beforeAll(async () => {
-  stage = await setStage('stall', 14);
+  stage = await setStage('stall', 15);
 });
 
 describe.concurrent('each class', () => {
@@ -42,6 +42,17 @@ describe.concurrent('each class', () => {
       await puppet.change('a', 'led again');
     },
   );
+
+  test('an expired Lease is no stall while the controller goes on answering', async () => {
+    const puppet = await deployPuppet({ namespace: stage.namespace() });
+    const [holderIdentity] = await puppet.podNames();
+    await apply({ ...ref('Lease', puppet.namespace, 'lock'), spec: { holderIdentity, leaseDurationSeconds: 1 } });
+    const watched = await watch(puppet, { rule: graceOf('1s'), target: { lease: { name: 'lock' } } });
+
+    await whileOthersProgress(puppet, watched.leftRunning(1.5 * QUIET_MS));
+
+    expect(await watched.incidents()).toEqual([]);
+  });
 
   test('DeadWatch: a deaf controller is restarted once, and no log is stored unasked', async () => {
     const puppet = await deployPuppet({ namespace: stage.namespace() });

@@ -134,9 +134,16 @@ export async function watch<Controller extends TestController>(
   return watched;
 }
 
+/**
+ * managedFields count whole seconds, and a watch that starts later takes a status write in the same second as a
+ * change for its answer.
+ */
+export const nextSecond = (): Promise<void> => sleep(1000);
+
 /** Makes the puppet deaf until its next restart, and changes `a` and `b`. Gives the name of the deaf pod. */
 export async function deafen(puppet: Puppet, value = 'unheard'): Promise<string> {
   await puppet.set({ deaf: true });
+  await nextSecond();
   await Promise.all(['a', 'b'].map((name) => puppet.put(name, { value })));
   return (await puppet.podNames())[0]!;
 }
