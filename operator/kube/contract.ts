@@ -62,7 +62,7 @@ export interface Kube {
   forget(kind: KindReference): void;
   /** Undefined on 404. */
   get<T extends KubeObject = KubeObject>(resource: Resource, name: ObjectName): Promise<T | undefined>;
-  /** Pages of about a megabyte, whatever the size of the objects. Every item carries its apiVersion and kind. */
+  /** Pages of about 256 KiB, or of one object if it is larger. Every item carries its apiVersion and kind. */
   pages<T extends KubeObject = KubeObject>(resource: Resource, options?: ListOptions): AsyncIterable<Page<T>>;
   /** The items of `pages`. */
   list<T extends KubeObject = KubeObject>(resource: Resource, options?: ListOptions): AsyncIterable<T>;

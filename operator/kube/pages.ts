@@ -5,7 +5,8 @@ import { readBody, type Transport } from './transport.ts';
 
 const FIRST_PAGE_OBJECTS = 50;
 const MAX_PAGE_OBJECTS = 1000;
-const TARGET_PAGE_BYTES = 1024 * 1024;
+/** Larger pages outlive the young generation of the heap: a megabyte costs 15 MiB more at the peak, and more CPU. */
+const TARGET_PAGE_BYTES = 256 * 1024;
 /** Well above the largest object that etcd stores. A longer page is dropped unread and asked for in smaller parts. */
 export const MAX_OBJECT_BYTES = 8 * 1024 * 1024;
 /** The API server gives up after 60 s, and its own error says more than ours. */

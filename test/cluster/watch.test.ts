@@ -128,7 +128,7 @@ describe.concurrent('a shared watch', () => {
     for (let index = 0; index < 20; index++) await create(widget(`w${index}`, { padding }));
     const { kube } = await watchThroughProxy();
     const pages = await Array.fromAsync(kube.pages((await kube.resolve(kind))!), ({ items }) => items.length);
-    expect(pages).toEqual([5, 2, 2, 2, 2, 2, 2, 2, 1]);
+    expect(pages).toEqual([5, ...Array(15).fill(1)]);
   });
 });
 
