@@ -241,9 +241,9 @@ describe.concurrent('a kind', () => {
     await eventually(() => expect(values()).toEqual({ a: 1 }));
     expect(reports.at(-1)).toBe(true);
 
-    await remove(crd);
+    // The API server can overlook the deletion of a CRD that it has only just established, until it is asked again.
+    await eventually(() => remove(crd).then(async () => (await find(crd)) === undefined), { intervalMs: 1000 });
     await broken(cache, 'KindMissing');
-    await eventually(async () => (await find(crd)) === undefined);
     await installCrd(crd);
     await put('b', 2);
     await eventually(() => expect(values()).toEqual({ b: 2 }));
