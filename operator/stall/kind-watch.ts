@@ -22,7 +22,9 @@ function leadsFrom({ lease }: Target, acting: TargetPod | undefined, started: nu
   if (!lease) return started;
   if (acting && acting.name === lease.holder) return lease.heldSince;
   const mayBeTheirs = lease.inUse && lease.lastHolder === undefined;
-  return Math.max(lease.heldSince, (mayBeTheirs ? started : lease.changedAt) + lease.durationMs);
+  // A contender trusts no time stamp either: it waits a whole duration from when it first saw the record.
+  const firstSeen = mayBeTheirs ? started : Math.max(started, lease.changedAt);
+  return Math.max(lease.heldSince, firstSeen + lease.durationMs);
 }
 
 /** Clock.now() from which the controller is up and leading: ahead of now during a handover, undefined with no pod. */

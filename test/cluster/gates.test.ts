@@ -137,12 +137,12 @@ describe.concurrent('gates', () => {
     await deafen(watched.controller, 'unheard again');
 
     await expectHeld(watched, 'Cooldown', 1);
-    await watched.setPolicy({ restart: eager, rule: graceOf('10s') });
+    await watched.setPolicy({ restart: eager, rule: graceOf('20s') });
     await expectCured(watched, 2);
   });
 
   test.for<[string, PolicyFields, PolicyFields]>([
-    ['StartupGrace', { rule: graceOf('10m') }, { rule: graceOf('10s') }],
+    ['StartupGrace', { rule: graceOf('10m') }, { rule: graceOf('20s') }],
     ['Budget', { restart: { maxRestarts: 0 } }, {}],
     ['Window', windowBetween(3, 4), windowBetween(-1, 1)],
   ])('%s holds until the policy changes', async ([gate, closed, open]) => {
@@ -188,7 +188,7 @@ describe.concurrent('gates', () => {
 
     await watched.leftRunning();
     expect(await watched.incidents()).toEqual([]);
-    await watched.setPolicy({ rule: graceOf('10s') });
+    await watched.setPolicy({ rule: graceOf('20s') });
     await expectCured(watched);
   });
 

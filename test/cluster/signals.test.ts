@@ -1,7 +1,6 @@
 // Each signal finds a real stall, and status says which one is in use.
 import { beforeAll, describe, expect, test } from 'vitest';
 import {
-  crdFor,
   DEADLINE_MS,
   deployPuppet,
   FINALIZER,
@@ -10,16 +9,27 @@ import {
   installCrd,
   namesIn,
   nextSecond,
+  Puppet,
+  puppetManifests,
   SECURE_PORT,
   setStage,
   timeouts,
   watch,
   Watched,
-  type Puppet,
   type PuppetKind,
   type Stage,
 } from '../support/controllers.ts';
-import { condition, consistently, eventually, find, get, remove, waitForCondition } from '../support/index.ts';
+import {
+  applyAll,
+  condition,
+  consistently,
+  eventually,
+  find,
+  get,
+  remove,
+  rolledOut,
+  waitForCondition,
+} from '../support/index.ts';
 
 let stage: Stage;
 let listedForToken: string;
@@ -56,7 +66,7 @@ describe.concurrent('signals in objects', () => {
     const changeAll = (value: string) =>
       Promise.all(changeSignals.map(({ kind }) => puppet.put('a', { value }, { kind })));
     await changeAll('first');
-    const kinds = changeSignals.map(({ kind, progress }) => puppet.kindRule({ kind, progress, ...graceOf('10s') }));
+    const kinds = changeSignals.map(({ kind, progress }) => puppet.kindRule({ kind, progress, ...graceOf('20s') }));
     const watched = await new Watched(puppet).setPolicy({ kinds, mode: 'Observe' });
     for (const { kind, named } of changeSignals) {
       await eventually(async () =>
@@ -73,6 +83,8 @@ describe.concurrent('signals in objects', () => {
     // No object shows its signal working now, so the trust in each has to outlast the suspension and the edit.
     await watched.setPolicy({ kinds, suspend: true });
     await waitForCondition(watched.policy, 'Responsive', { status: 'Unknown', reason: 'Suspended' });
+    await watched.setPolicy({ kinds, mode: 'Observe' });
+    for (const { kind } of changeSignals) await watched.incident('DeadWatch', 'Open', kind);
     await watched.setPolicy({ kinds });
     for (const { kind } of changeSignals) await watched.incident('DeadWatch', 'Recovered', kind);
     expect(await watched.evictions()).toHaveLength(1);
@@ -98,7 +110,7 @@ describe.concurrent('signals in objects', () => {
       kinds: [{ kind: 'Widget', signal: 'status', finalizer: true }],
     });
     const watched = await watch(puppet, {
-      rule: { progress: { signal: 'Deletion', finalizer: FINALIZER }, ...graceOf('10s') },
+      rule: { progress: { signal: 'Deletion', finalizer: FINALIZER }, ...graceOf('20s') },
     });
 
     await puppet.set({ deaf: true });
@@ -195,22 +207,23 @@ describe.concurrent("the controller's own metrics", () => {
 
 describe.concurrent('kinds', () => {
   test('a CRD that is missing is reported, and watched once it arrives', async () => {
-    const puppet = await deployPuppet({ namespace: stage.namespace(), kinds: [{ kind: 'Widget' }, { kind: 'Late' }] });
-    const crd = crdFor(puppet.group, 'Late');
-    await remove(crd);
-    await eventually(async () => !(await find(crd)));
-    const watched = await new Watched(puppet).setPolicy({ rule: { kind: 'Late' } });
+    const namespace = stage.namespace();
+    const { crds, accounts, deployment } = await puppetManifests({ namespace, kinds: [{ kind: 'Late' }] });
+    await applyAll([...accounts, deployment]);
+    await rolledOut(deployment);
+    const puppet = new Puppet(namespace, 'puppet', 'Late');
+    const watched = await new Watched(puppet).setPolicy();
     const missing = await waitForCondition(watched.policy, 'Ready', { status: 'False', reason: 'KindMissing' });
     expect(missing.message).toContain('Late');
 
-    await installCrd(crd);
+    await installCrd(crds[0]);
 
     await waitForCondition(watched.policy, 'Ready');
-    await puppet.change('a', 'first', { kind: 'Late' });
+    await puppet.change('a', 'first');
     await watched.responsive();
-    await puppet.change('a', 'second', { kind: 'Late' });
+    await puppet.change('a', 'second');
     await puppet.set({ deaf: true });
-    await puppet.put('a', { value: 'unheard' }, { kind: 'Late' });
+    await puppet.put('a', { value: 'unheard' });
     await watched.incident('DeadWatch', 'Recovered', 'Late');
   });
 

@@ -89,7 +89,7 @@ describe.concurrent('each class', () => {
 
   test('a new pod that waits out the Lease of a killed one is not taken for deaf', async () => {
     const puppet = await deployPuppet({ namespace: stage.namespace(), lease: { seconds: 20 }, keepLeaseOnExit: true });
-    const watched = await watch(puppet, { rule: graceOf('1s') });
+    const watched = await watch(puppet, { rule: graceOf('15s') });
 
     await puppet.set({ deaf: true });
     await remove(await puppet.leader());

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { build } from 'esbuild';
 import {
   HTTP_PORT,
   type Faults,
@@ -38,10 +39,16 @@ export interface PuppetOptions extends Omit<Settings, 'group' | 'kinds' | 'lease
 
 let image: Promise<string> | undefined;
 
+/** Bundled, since stripping types would be most of the cost of each start. */
+async function buildImage(): Promise<string> {
+  const entryPoints = [path.join(repoRoot, 'test/controllers/puppet/main.ts')];
+  const { outputFiles } = await build({ entryPoints, bundle: true, platform: 'node', format: 'esm', write: false });
+  const files = { '/puppet.mjs': { content: outputFiles[0]!.text } };
+  return importImage({ name: 'puppet', base: 'node', files, entrypoint: ['node', '/puppet.mjs'], user: '65532:65532' });
+}
+
 export function puppetImage(): Promise<string> {
-  const files = { '/puppet': path.join(repoRoot, 'test/controllers/puppet') };
-  const entrypoint = ['node', '--no-warnings', '/puppet/main.ts'];
-  return (image ??= importImage({ name: 'puppet', base: 'node', files, entrypoint, user: '65532:65532' }));
+  return (image ??= buildImage());
 }
 
 /** Self-signed for localhost, as controller-runtime's is by default. */
