@@ -108,6 +108,8 @@ describe.concurrent('gates', () => {
     await puppet.put('a', { value: 'poison', hang: true });
 
     await watched.replaced(first);
+    // An answer ends the grace only if it comes after the kubelet has reported the new process.
+    await rolledOut(puppet.deployment);
     await watched.endGrace();
     await eventually(async () => (await watched.incidents()).some(({ status }) => status?.outcome === 'Unhelped'));
     await puppet.put('a', { value: 'edited poison', hang: true });
