@@ -2,10 +2,10 @@ import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 /** Lab tests mostly wait, so more files run at once than there are cores. */
-const filesAtOnce = Number(process.env['LAB_WORKERS'] ?? 4);
+const filesAtOnce = Number(process.env['LAB_WORKERS'] ?? 3);
 
 /** Started first, so that the run does not end with one long file on its own. */
-const longFiles = ['test/frameworks/', 'false-alarms', 'stall-classes', 'gates', 'chart-lifecycle', 'crash', 'kopf'];
+const longFiles = ['frameworks/doctor', 'kopf', 'chart-lifecycle', 'webhook', 'signals', 'stall-classes', 'gates'];
 
 class LongFilesFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
