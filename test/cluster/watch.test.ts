@@ -222,7 +222,7 @@ describe.concurrent('the time since which a cache has seen everything', () => {
 
 describe.concurrent('a kind', () => {
   test('may arrive late, go, come back and change its version', async ({ expect }) => {
-    const { kind, crd, put, group } = await ownKind({ install: false });
+    const { kind, crd, put, widget, group } = await ownKind({ install: false });
     const reports: boolean[] = [];
     const onLive = (name: string, isLive: boolean) => name === `Widget.${group}` && reports.push(isLive);
     const { record } = await watchThroughProxy({ onLive });
@@ -241,8 +241,10 @@ describe.concurrent('a kind', () => {
     await eventually(() => expect(values()).toEqual({ a: 1 }));
     expect(reports.at(-1)).toBe(true);
 
-    // The API server can overlook the deletion of a CRD that it has only just established, until it is asked again.
-    await eventually(() => remove(crd).then(async () => (await find(crd)) === undefined), { intervalMs: 1000 });
+    await remove(widget('a'));
+    await remove(crd);
+    // The server's few clean-up workers may be held for minutes by other tests' CRDs whose objects have finalizers.
+    await eventually(async () => !(await find(crd)) || patch(crd, { metadata: { finalizers: null } }));
     await broken(cache, 'KindMissing');
     await installCrd(crd);
     await put('b', 2);
