@@ -108,10 +108,12 @@ describe.concurrent('gates', () => {
     await puppet.put('a', { value: 'poison', hang: true });
 
     await watched.replaced(first);
-    // An answer ends the grace only if it comes after the kubelet has reported the new process.
-    await rolledOut(puppet.deployment);
-    await watched.endGrace();
-    await eventually(async () => (await watched.incidents()).some(({ status }) => status?.outcome === 'Unhelped'));
+    // An answer ends the grace only once the operator has seen the new process run, so keep them coming.
+    const isUnhelped = async () => {
+      await watched.endGrace();
+      return (await watched.incidents()).some(({ status }) => status?.outcome === 'Unhelped');
+    };
+    await eventually(isUnhelped, { intervalMs: 1000 });
     await puppet.put('a', { value: 'edited poison', hang: true });
     await watched.leftRunning(3 * DEADLINE_MS, 1);
   });

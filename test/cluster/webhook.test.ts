@@ -131,11 +131,11 @@ test('each replica damps alone, and a failover keeps the route and the incident'
 
   const route = await entryOf(looper);
   await remove(leader);
-  await eventually(
-    async () =>
-      (await get(ref('Lease', operator.namespace, name))).spec.holderIdentity?.startsWith(follower.metadata.name) ===
-      true,
-  );
+  // Either the follower or the leader's replacement may win the Lease.
+  await eventually(async () => {
+    const { holderIdentity } = (await get(ref('Lease', operator.namespace, name))).spec;
+    return Boolean(holderIdentity) && !holderIdentity.startsWith(leader.metadata.name);
+  });
   await consistently(async () => expect(await entryOf(looper)).toEqual(route), 7000);
   await patch(service, { spec: { selector: { only: null } } });
   await damped();
