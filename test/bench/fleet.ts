@@ -161,6 +161,6 @@ export async function fleet(bench: Bench): Promise<void> {
   });
   for (const policies of [50, 500]) {
     await grow(state, Math.ceil(policies * bench.scale));
-    for (const measure of [apiLoad, eventCost, verdicts, relist, commands]) await measure(state);
+    for (const measure of [apiLoad, eventCost, verdicts, relist, commands]) await measure(state).catch(bench.fail);
   }
 }

@@ -50,7 +50,7 @@ for (const [name, measure] of Object.entries(MEASURES)) {
     report({ measure: name, ours: 'did not finish', target: { text: 'runs', met: false } });
   };
   log(`${name}...`);
-  await measure({ scale, report, meanwhile: (work) => void background.push(work.catch(fail)) }).catch(fail);
+  await measure({ scale, report, fail, meanwhile: (work) => void background.push(work.catch(fail)) }).catch(fail);
 }
 await Promise.all(background);
 

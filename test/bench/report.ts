@@ -12,6 +12,8 @@ export interface Bench {
   /** 1 for the sizes in the manual. */
   scale: number;
   report(figure: Figure): void;
+  /** Reports a part that did not finish, so that the run can go on. */
+  fail: (error: unknown) => void;
   /** Lets the next measure start while this part, which only waits, goes on. */
   meanwhile(work: Promise<void>): void;
 }
