@@ -4,13 +4,13 @@ import { NUDGE_ANNOTATION } from '../api/names.ts';
 import { groupOf, objectKey, type KubeObject } from '../api/objects.ts';
 import { DEFAULT_GRACE_MS } from '../api/policy.ts';
 import type { Platform, PolicyContext, Target, TargetPod, Wake, WatchedKind } from '../controller/contract.ts';
-import { containerStatus } from '../detect/crashes.ts';
 import { judgeKind, type KindVerdict } from '../detect/judge-kind.ts';
 import { KindTracker, type ObjectDigest } from '../detect/kind-tracker.ts';
 import { OwnershipTracker } from '../detect/ownership.ts';
 import type { Signal } from '../detect/signals.ts';
 import type { Cache, WatchState } from '../kube/contract.ts';
 import type { RestartHistory } from '../plan/restart-history.ts';
+import { hasAnswered } from '../plan/grace.ts';
 import { actingPod } from '../plan/restart-plan.ts';
 import { sameKind } from '../profiles/facts.ts';
 
@@ -58,6 +58,8 @@ export class KindWatch {
   /** Clock.now() at which the objects of the present StuckWorker finding were nudged. */
   nudgedAt: number | undefined;
   #hadOutage = false;
+  #wasRollingOut = false;
+  #rolledOutAt = -Infinity;
 
   constructor(
     { watches, clock }: Platform,
@@ -125,16 +127,15 @@ export class KindWatch {
 
   /** The default grace is a guess, and ends once this very process has answered: its cache is evidently full. */
   graceEnds(target: Target, up: number): number {
-    const pod = actingPod(target);
-    const startedAt = pod && containerStatus(pod.pod, target.container.name)?.state?.running?.startedAt;
-    const answeredEarlier =
-      target.pods.length === 1 && !target.lease && this.tracker.listedAnswerAt > Date.parse(startedAt ?? '');
-    const proven = this.kind.rule.timeouts?.list === undefined && (answeredEarlier || this.tracker.lastAnswerAt > up);
+    const proven =
+      this.kind.rule.timeouts?.list === undefined && hasAnswered(target, this.tracker, up, this.#rolledOutAt);
     return proven ? up : up + this.graceMs;
   }
 
   /** Undefined while we cannot see. `calmFrom` is when the last outside cause stopped counting. */
   judge(target: Target, calmFrom: number, now: number): KindVerdict | undefined {
+    if (target.rollingOut || this.#wasRollingOut) this.#rolledOutAt = now;
+    this.#wasRollingOut = target.rollingOut;
     const state = this.state();
     if (!state.live) return undefined;
     const up = upSince(target) ?? now;

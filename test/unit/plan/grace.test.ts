@@ -1,0 +1,18 @@
+import { expect, test } from 'vitest';
+import { hasAnswered } from '../../../operator/plan/grace.ts';
+
+const UP = 100_000;
+
+test.for<[string, object, boolean]>([
+  ['after it came up', { answerAt: UP + 1 }, true],
+  ['just before the kubelet reported a new pod', { answerAt: UP - 1000 }, true],
+  ['long before', { answerAt: UP - 60_000 }, false],
+  ['just before its container was restarted', { answerAt: UP - 1000, restartCount: 1 }, false],
+  ['just before it took the Lease', { answerAt: UP - 1000, lease: { holder: 'pod' } }, false],
+  ['while the old pod still worked', { answerAt: UP + 1000, rolledOutAt: UP + 2000 }, false],
+])('an answer %s', ([, facts, isItsOwn]) => {
+  const { answerAt, restartCount = 0, lease, rolledOutAt = -Infinity } = facts as any;
+  const pod = { name: 'pod', pod: { status: { containerStatuses: [{ name: 'manager', restartCount }] } } };
+  const target = { pods: [pod], lease, container: { name: 'manager' } } as any;
+  expect(hasAnswered(target, { lastAnswerAt: answerAt, listedAnswerAt: -Infinity }, UP, rolledOutAt)).toBe(isItsOwn);
+});
