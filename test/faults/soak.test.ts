@@ -72,6 +72,8 @@ test(
       apply(spinner.policy),
     ]);
     keepEditing([healthy, bystander]);
+    const healthyPods = () => Promise.all([healthy, bystander].map((puppet) => puppet.podNames()));
+    const firstPods = await healthyPods();
 
     const random = await seeded();
     const scene: Scene = { release, patient, bystander, random, longestMs: soakMs > 0 ? 20_000 : 4000 };
@@ -99,6 +101,7 @@ test(
       console.log(
         `round ${rounds + 1}: cured ${Date.now() - healed} ms after ${round.join(', ')}; ${memory.at(-1)?.toFixed(0)} MiB`,
       );
+      expect(await healthyPods()).toEqual(firstPods);
       expect(release.replicas.flatMap(({ crashes }) => crashes)).toEqual([]);
     }
 

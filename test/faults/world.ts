@@ -14,6 +14,7 @@ import {
   ref,
   remove,
   rolledOut,
+  waitForCondition,
   type Ref,
 } from '../support/index.ts';
 
@@ -66,7 +67,7 @@ export class Patient {
 
   async cured(timeoutMs: number): Promise<void> {
     await eventually(async () => assert(await this.isAnswering(), 'The stall was missed'), { timeoutMs });
-    await this.watched.responsive();
+    await waitForCondition(this.watched.policy, 'Responsive', { timeoutMs });
   }
 }
 
