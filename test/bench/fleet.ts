@@ -38,7 +38,7 @@ interface Fleet extends Bench {
 }
 
 const sizeOf = ({ population, namespaces }: Fleet): string =>
-  `${count(population.objects.length)} objects, ${count(namespaces.length)} policies`;
+  `${count(population.objects.length)} objects, ${count(namespaces.length)} ${namespaces.length === 1 ? 'policy' : 'policies'}`;
 
 async function grow({ population, release, namespaces, board }: Fleet, policies: number): Promise<void> {
   const limit = pLimit(25);
