@@ -31,7 +31,7 @@ function duration(text: string): number {
 export function register(program: Command): void {
   const command = program
     .command('run')
-    .description('Run the operator, in a pod or with the current kubeconfig')
+    .description('run the operator, in a pod or with the current kubeconfig')
     .option('-n, --namespace <name>', "the namespace of our Lease and ledgers (default: the context's)")
     .option('--name <name>', 'the name of our own objects', 'watchpolicy')
     .option('--managed-namespaces <a,b>', 'watch and act only in these', commaList, [])
