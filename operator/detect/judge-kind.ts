@@ -12,6 +12,8 @@ export interface Circumstances {
   countFrom: number;
   /** When the controller's start-up grace ends. */
   graceEnds: number;
+  /** When the controller's process started, in milliseconds since the epoch. */
+  startedAt: number;
   scopeKnown: boolean;
   /** The signals that the policy itself names, which need not be shown working first. */
   declared: readonly Signal[];
@@ -75,7 +77,7 @@ function isTrusted(tracker: KindTracker, wait: Wait, { scopeKnown, declared }: C
 }
 
 /** Some kinds have objects that get no status by design, so a missing one is proof only in company. */
-function untouchedAreProof(tracker: KindTracker, overdue: Wait[], excused: Wait[]): boolean {
+function untouchedAreProof(tracker: KindTracker, overdue: Wait[], excused: Wait[], startedAt: number): boolean {
   const oldest = overdue.find(({ signal }) => signal === 'Untouched');
   if (!oldest) return false;
   const othersAnswered = tracker.lastAnswerAt > oldest.since || tracker.listedAnswerAt > oldest.changedAt;
@@ -83,7 +85,8 @@ function untouchedAreProof(tracker: KindTracker, overdue: Wait[], excused: Wait[
   const { signal = 'Auto', expression } = tracker.options.progress ?? {};
   const everyObjectIsMarked = signal !== 'Auto' || expression !== undefined || tracker.shown.has('LastHandled');
   if (everyObjectIsMarked) return !hasPrecedent || tracker.lastAnswerAt <= oldest.since;
-  return overdue.length > 1 && !othersAnswered && !hasPrecedent;
+  const telling = overdue.filter(({ newcomer }) => !newcomer || tracker.precedents.expectsAnswer(newcomer, startedAt));
+  return telling.length > 1 && !othersAnswered && !hasPrecedent;
 }
 
 /** With an unknown scope, a silent namespace beside busy ones may belong to another instance of the controller. */
@@ -129,7 +132,7 @@ function failedDeletions(tracker: KindTracker, waits: Wait[]): Finding[] {
 }
 
 export function judgeKind(tracker: KindTracker, circumstances: Circumstances): KindVerdict {
-  const { now, countFrom, graceEnds, scopeKnown } = circumstances;
+  const { now, countFrom, graceEnds, startedAt, scopeKnown } = circumstances;
   const { timeoutMs } = tracker.options;
   const verdict: KindVerdict = {
     state: 'Responsive',
@@ -162,7 +165,7 @@ export function judgeKind(tracker: KindTracker, circumstances: Circumstances): K
   sort(tracker.canary, timeoutMs);
   sort(tracker.heartbeats, tracker.heartbeatMs);
 
-  const keepUntouched = untouchedAreProof(tracker, overdue, verdict.excused);
+  const keepUntouched = untouchedAreProof(tracker, overdue, verdict.excused, startedAt);
   const proven = overdue.filter(({ signal }) => keepUntouched || signal !== 'Untouched');
   if (!keepUntouched)
     verdict.unproven = verdict.unproven.concat(overdue.filter(({ signal }) => signal === 'Untouched'));

@@ -6,6 +6,7 @@ import { objectKey, splitKey, type KubeObject } from '../api/objects.ts';
 import type { Resource } from '../kube/contract.ts';
 import { changedAt, statusWrittenAt } from './authorship.ts';
 import { reportsFailure } from './conditions.ts';
+import { newcomerOf, Precedents, type Newcomer } from './newcomers.ts';
 import { markOf, SignalReader, type Reading, type Signal } from './signals.ts';
 
 export interface ObjectDigest {
@@ -27,6 +28,7 @@ export interface Wait {
   changedAt: number;
   /** What an answer would change. */
   mark: number;
+  newcomer?: Newcomer;
 }
 
 export interface TrackerOptions {
@@ -55,6 +57,7 @@ export class KindTracker {
   readonly failedDeletions = new Map<string, Wait>();
   /** Signals that some object has shown working. */
   readonly shown = new Set<Signal>();
+  readonly precedents = new Precedents();
   /** When the controller last answered in each namespace; -Infinity if that was before we looked. */
   readonly answeredIn = new Map<string, number>();
   /** Objects, by id, that stayed unanswered through a restart. An answer lifts this. */
@@ -151,6 +154,7 @@ export class KindTracker {
     const wait = this.changes.get(key);
     if (reading.state === 'CaughtUp') {
       this.#show(reading.signal, object, event.witnessed);
+      this.precedents.add(object);
       if (wait) this.#answered(this.changes, wait, now);
       else if (this.heartbeatMs === undefined && key !== this.options.canaryKey) this.excused.delete(id);
       return 'CaughtUp';
@@ -168,6 +172,7 @@ export class KindTracker {
     if (wait) {
       // The clock runs from the first unanswered change, or steady edits would hide a stall.
       wait.signal = signal;
+      if (wait.newcomer) wait.newcomer = newcomerOf(object);
       return 'Waiting';
     }
     if (!event.changed && !(signal === 'Expression' && before === 'CaughtUp')) return before;
@@ -218,7 +223,8 @@ export class KindTracker {
     signal: Wait['signal'],
     mark: number,
   ): void {
-    const wait = { key, id, signal, since: now, changedAt: changedAt(object), mark };
+    const newcomer = signal === 'Untouched' ? newcomerOf(object) : undefined;
+    const wait = { key, id, signal, since: now, changedAt: changedAt(object), mark, newcomer };
     if (waits === this.changes && !witnessed && wait.changedAt < this.restartedAt) this.excused.add(id);
     waits.set(key, wait);
     const limit = signal === 'Heartbeat' ? this.heartbeatMs : this.options.timeoutMs;

@@ -10,7 +10,7 @@ import { OwnershipTracker } from '../detect/ownership.ts';
 import type { Signal } from '../detect/signals.ts';
 import type { Cache, WatchState } from '../kube/contract.ts';
 import type { RestartHistory } from '../plan/restart-history.ts';
-import { hasAnswered } from '../plan/grace.ts';
+import { hasAnswered, processStartedAt, Rollouts } from '../plan/grace.ts';
 import { actingPod } from '../plan/restart-plan.ts';
 import { sameKind } from '../profiles/facts.ts';
 
@@ -58,8 +58,7 @@ export class KindWatch {
   /** Clock.now() at which the objects of the present StuckWorker finding were nudged. */
   nudgedAt: number | undefined;
   #hadOutage = false;
-  #wasRollingOut = false;
-  #rolledOutAt = -Infinity;
+  readonly #rollouts = new Rollouts();
 
   constructor(
     { watches, clock }: Platform,
@@ -128,23 +127,24 @@ export class KindWatch {
   /** The default grace is a guess, and ends once this very process has answered: its cache is evidently full. */
   graceEnds(target: Target, up: number): number {
     const proven =
-      this.kind.rule.timeouts?.list === undefined && hasAnswered(target, this.tracker, up, this.#rolledOutAt);
+      this.kind.rule.timeouts?.list === undefined &&
+      hasAnswered(target, this.tracker, up, this.#rollouts.overlapEndedAt);
     return proven ? up : up + this.graceMs;
   }
 
   /** Undefined while we cannot see. `calmFrom` is when the last outside cause stopped counting. */
   judge(target: Target, calmFrom: number, now: number): KindVerdict | undefined {
-    if (target.rollingOut || this.#wasRollingOut) this.#rolledOutAt = now;
-    this.#wasRollingOut = target.rollingOut;
+    const up = upSince(target) ?? now;
+    this.#rollouts.see(target.rollingOut, up, now);
     const state = this.state();
     if (!state.live) return undefined;
-    const up = upSince(target) ?? now;
     const seeingSince =
       Math.max(state.since, target.observedSince) + (this.#hadOutage ? Math.min(this.graceMs, RECONNECT_MS) : 0);
     const verdict = judgeKind(this.tracker, {
       now,
       countFrom: Math.max(seeingSince, up, calmFrom),
       graceEnds: this.graceEnds(target, up),
+      startedAt: processStartedAt(target),
       scopeKnown: this.kind.scopeKnown,
       declared: this.declared,
     });

@@ -32,6 +32,7 @@ const kinds: (PuppetKind & { rule?: object })[] = [
   { kind: 'Restored' },
   { kind: 'Application', statusSubresource: false },
   { kind: 'Repository' },
+  { kind: 'Registry' },
   { kind: 'Excluded', rule: { ignoreWhen: 'has(object.spec.ignore)' } },
   { kind: 'Sharded', rule: { selector: { matchExpressions: [{ key: 'shard', operator: 'DoesNotExist' }] } } },
   { kind: 'Scoped', rule: { namespaces: undefined } },
@@ -137,7 +138,8 @@ describe.concurrent('no restart for', () => {
   test('objects whose status is empty by design', async () => {
     await puppet.put('static', { ignore: true }, { kind: 'Repository' });
     for (const name of ['proof', 'a', 'b']) await puppet.put(name, { ignore: true }, { kind: 'Excluded' });
-    await expectNoAlarm('Repository', 'Excluded');
+    for (const name of ['a', 'b']) await puppet.put(name, { ignore: true }, { kind: 'Registry' });
+    await expectNoAlarm('Repository', 'Excluded', 'Registry');
   });
 
   test('objects of another shard, of a namespace that it does not serve, or of a kind that is turned off', async () => {

@@ -57,7 +57,7 @@ export class AnswerSample {
     const countFrom = runningSince + this.#offset;
     // An answer from this very process shows that its cache is full.
     const graceEnds = this.#aliveAt >= runningSince ? countFrom : countFrom + DEFAULT_GRACE_MS;
-    return judgeKind(this.tracker, { ...given, now, countFrom, graceEnds });
+    return judgeKind(this.tracker, { ...given, now, countFrom, graceEnds, startedAt: runningSince });
   }
 
   #dateAnswer(object: KubeObject, now: number): void {

@@ -39,6 +39,12 @@ describe('a stall', () => {
     expect(kind.pass(TIMEOUT / 2).stalls()).toEqual(['DeadWatch']);
   });
 
+  test('is shown by new objects like those that it used to answer, watched or listed', () => {
+    const kind = new Kind().healthy('a').edit('b').edit('c');
+    expect(kind.pass(TIMEOUT).stalls()).toEqual(['DeadWatch']);
+    expect(kind.relist().pass(TIMEOUT).stalls()).toEqual(['DeadWatch']);
+  });
+
   test('that began before we looked is found from a list', () => {
     expect(new Kind().healthy('a', 'b').edit('a').relist().pass(TIMEOUT).stalls()).toEqual(['DeadWatch']);
   });
@@ -126,6 +132,8 @@ describe('no restart for', () => {
     'T5 a kind with no status subresource': () => noSubresource().healthy('a').edit('a').answer('a'),
     'T6 one object with no status': () => healthy().edit('a'),
     'T6 objects with no status beside later answers': () => healthy().edit('a').edit('b').pass(5000).healthy('c'),
+    'T6 objects with no status, and a field that no answered one has': () =>
+      healthy().edit('a', { type: 'oci' }).edit('b', { type: 'oci' }),
     'T10 a reported failure': () => healthy().healthy('a').edit('a').answer('a', failed(1)),
     'T10 an edit to a failing object that fails in the same way': () =>
       healthy().healthy('a').edit('a').answer('a', failed(1)).pass(5000).edit('a'),
@@ -147,6 +155,14 @@ describe('no restart for', () => {
     const kind = cases[name]!();
     expect(kind.pass(LONG).stalls()).toEqual([]);
     expect(kind.relist().pass(LONG).stalls()).toEqual([]);
+  });
+
+  test('T6 objects with no status that the controller listed when it started', () => {
+    const kind = healthy().edit('a').edit('b').pass(5000);
+    const startedAt = EPOCH + kind.now;
+    expect(kind.edit('a').pass(LONG).stalls({ startedAt })).toEqual([]);
+    expect(kind.relist().pass(LONG).judge({ startedAt }).state).toBe('NoProof');
+    expect(kind.edit('proof').pass(TIMEOUT).stalls({ startedAt })).toEqual(['DeadWatch']);
   });
 
   test('T7 a namespace in which the target has never answered, while its scope is unknown', () => {

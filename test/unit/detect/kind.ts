@@ -97,6 +97,7 @@ export class Kind {
       now: this.now,
       countFrom: 0,
       graceEnds: 0,
+      startedAt: EPOCH,
       scopeKnown: true,
       declared: [],
       ...circumstances,

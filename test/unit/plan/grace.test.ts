@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { hasAnswered } from '../../../operator/plan/grace.ts';
+import { hasAnswered, Rollouts } from '../../../operator/plan/grace.ts';
 
 const UP = 100_000;
 
@@ -9,10 +9,21 @@ test.for<[string, object, boolean]>([
   ['long before', { answerAt: UP - 60_000 }, false],
   ['just before its container was restarted', { answerAt: UP - 1000, restartCount: 1 }, false],
   ['just before it took the Lease', { answerAt: UP - 1000, lease: { holder: 'pod' } }, false],
-  ['while the old pod still worked', { answerAt: UP + 1000, rolledOutAt: UP + 2000 }, false],
+  ['while the old pod still worked', { answerAt: UP + 1000, overlapEndedAt: UP + 2000 }, false],
 ])('an answer %s', ([, facts, isItsOwn]) => {
-  const { answerAt, restartCount = 0, lease, rolledOutAt = -Infinity } = facts as any;
+  const { answerAt, restartCount = 0, lease, overlapEndedAt = -Infinity } = facts as any;
   const pod = { name: 'pod', pod: { status: { containerStatuses: [{ name: 'manager', restartCount }] } } };
   const target = { pods: [pod], lease, container: { name: 'manager' } } as any;
-  expect(hasAnswered(target, { lastAnswerAt: answerAt, listedAnswerAt: -Infinity }, UP, rolledOutAt)).toBe(isItsOwn);
+  expect(hasAnswered(target, { lastAnswerAt: answerAt, listedAnswerAt: -Infinity }, UP, overlapEndedAt)).toBe(isItsOwn);
+});
+
+test('a rollout casts doubt on answers only once a successor is up, and until it ends', () => {
+  const rollouts = new Rollouts();
+  rollouts.see(false, UP, UP + 1);
+  rollouts.see(true, UP, UP + 2);
+  expect(rollouts.overlapEndedAt).toBe(-Infinity);
+  rollouts.see(true, UP + 3, UP + 3);
+  rollouts.see(false, UP + 3, UP + 4);
+  rollouts.see(false, UP + 3, UP + 5);
+  expect(rollouts.overlapEndedAt).toBe(UP + 4);
 });
