@@ -140,8 +140,7 @@ test(
       restarts: ofPatient!.length,
       underBudget: times.length,
       wrong: wrong.length,
-      middleMiB: middle,
-      lastMiB: last,
+      ...(soakMs > 0 && { middleMiB: middle, lastMiB: last }),
     });
     if (soakMs > 0) expect(last).toBeLessThan(middle * 1.1);
     if (soakMs >= 30 * 60_000) expect(faults).toBeGreaterThanOrEqual(200);
