@@ -47,17 +47,25 @@ export function asGeneration(value: unknown): number | undefined {
   return Number(value) >= 1 ? Number(value) : undefined;
 }
 
-/** The newest observedGeneration on any condition, nested ones too. Entries left by an old parent lose to it. */
-export function conditionGeneration(value: unknown, depth = 0): number | undefined {
-  if (typeof value !== 'object' || value === null || depth > MAX_NESTING) return undefined;
-  let newest: number | undefined;
-  for (const [key, child] of Object.entries(value)) {
-    const found =
-      key === 'conditions' && Array.isArray(child)
-        ? child.map((condition) => asGeneration(valueAt(condition, ['observedGeneration'])))
-        : [conditionGeneration(child, depth + 1)];
-    for (const generation of found)
-      if (generation !== undefined && generation > (newest ?? -Infinity)) newest = generation;
+/** 0 if there is none. It visits the whole of a large status, so it allocates nothing for each value. */
+function newestGeneration(value: unknown, depth: number): number {
+  if (typeof value !== 'object' || value === null || depth > MAX_NESTING) return 0;
+  let newest = 0;
+  if (Array.isArray(value)) {
+    for (const item of value) newest = Math.max(newest, newestGeneration(item, depth + 1));
+    return newest;
+  }
+  for (const key in value) {
+    const child = (value as Record<string, unknown>)[key];
+    if (key !== 'conditions' || !Array.isArray(child)) newest = Math.max(newest, newestGeneration(child, depth + 1));
+    else
+      for (const condition of child)
+        newest = Math.max(newest, asGeneration(valueAt(condition, ['observedGeneration'])) || 0);
   }
   return newest;
+}
+
+/** The newest observedGeneration on any condition, nested ones too. Entries left by an old parent lose to it. */
+export function conditionGeneration(status: unknown): number | undefined {
+  return newestGeneration(status, 0) || undefined;
 }
