@@ -20,11 +20,19 @@ Exit codes:
   1  the command found something wrong
   2  the command could not do its job`;
 
+/** npm only warns of an old Node, on which a command would fail midway with a missing function. */
+function requireNode(): void {
+  const oldest = manifest.engines.node.replace('>=', '');
+  if (Number.parseInt(process.versions.node, 10) >= Number.parseInt(oldest, 10)) return;
+  throw new Error(`Node.js ${oldest} or newer is needed, and this is ${process.versions.node}: see https://nodejs.org`);
+}
+
 export function createProgram(name: string): Command {
   const program = new Command(name)
     .description('Find deaf, stuck and spinning Kubernetes controllers, and cure them.')
     .version(manifest.version)
     .showHelpAfterError('Add --help for usage and examples.')
+    .hook('preAction', requireNode)
     .exitOverride();
   for (const register of COMMANDS) register(program);
   return withExamples(

@@ -38,6 +38,15 @@ test.for(['-n shop -o json', '-nshop -ojson', '-n=shop -o=json', '--namespace=sh
 );
 
 describe.concurrent('exit codes and messages', () => {
+  test('an old Node is named as the cause', async () => {
+    const pretend = `data:text/javascript,Object.defineProperty(process.versions,'node',{value:'20.20.2'})`;
+    const args = ['--import', pretend, `${repoRoot}/operator/main.ts`, 'validate', '-'];
+    expect(await attempt(process.execPath, args, { input: POLICY })).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('22.19 or newer is needed, and this is 20.20.2'),
+    });
+  });
+
   test('--version', async () => {
     expect(await runCli(['--version'])).toEqual({ code: 0, stdout: `${manifest.version}\n`, stderr: '' });
   });
