@@ -41,7 +41,10 @@ export function hasAnswered(
 ): boolean {
   const pod = target.lease ? undefined : actingPod(target);
   const status = pod && containerStatus(pod.pod, target.container.name);
-  const lagMs = status?.restartCount === 0 ? KUBELET_LAG_MS : 0;
-  if (lastAnswerAt > Math.max(up - lagMs, overlapEndedAt)) return true;
-  return target.pods.length === 1 && listedAnswerAt > Date.parse(status?.state?.running?.startedAt ?? '');
+  const isFirstRun = status?.restartCount === 0;
+  if (lastAnswerAt > Math.max(isFirstRun ? up - KUBELET_LAG_MS : up, overlapEndedAt)) return true;
+  if (target.pods.length !== 1) return false;
+  // Both are whole seconds, and a quick controller answers in the one in which it starts.
+  const startedAt = Date.parse(status?.state?.running?.startedAt ?? '');
+  return isFirstRun ? listedAnswerAt >= startedAt : listedAnswerAt > startedAt;
 }

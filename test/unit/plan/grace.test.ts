@@ -27,3 +27,16 @@ test('a rollout casts doubt on answers only once a successor is up, and until it
   rollouts.see(false, UP + 3, UP + 5);
   expect(rollouts.overlapEndedAt).toBe(UP + 4);
 });
+
+test.for<[string, number, number, boolean]>([
+  ['in the second before it started', -1000, 0, false],
+  ['in the second in which it started', 0, 0, true],
+  ['in the second in which it was restarted', 0, 1, false],
+  ['in the second after it was restarted', 1000, 1, true],
+])('a listed answer %s', ([, afterMs, restartCount, isItsOwn]) => {
+  const startedAt = '2027-01-01T00:00:00Z';
+  const containerStatuses = [{ name: 'manager', restartCount, state: { running: { startedAt } } }];
+  const target = { pods: [{ pod: { status: { containerStatuses } } }], container: { name: 'manager' } } as any;
+  const answers = { lastAnswerAt: -Infinity, listedAnswerAt: Date.parse(startedAt) + afterMs };
+  expect(hasAnswered(target, answers, UP, -Infinity)).toBe(isItsOwn);
+});
