@@ -47,6 +47,10 @@ export function asGeneration(value: unknown): number | undefined {
   return Number(value) >= 1 ? Number(value) : undefined;
 }
 
+function newerGeneration(newest: number, condition: unknown): number {
+  return Math.max(newest, asGeneration(valueAt(condition, ['observedGeneration'])) || 0);
+}
+
 /** 0 if there is none. It visits the whole of a large status, so it allocates nothing for each value. */
 function newestGeneration(value: unknown, depth: number): number {
   if (typeof value !== 'object' || value === null || depth > MAX_NESTING) return 0;
@@ -57,10 +61,8 @@ function newestGeneration(value: unknown, depth: number): number {
   }
   for (const key in value) {
     const child = (value as Record<string, unknown>)[key];
-    if (key !== 'conditions' || !Array.isArray(child)) newest = Math.max(newest, newestGeneration(child, depth + 1));
-    else
-      for (const condition of child)
-        newest = Math.max(newest, asGeneration(valueAt(condition, ['observedGeneration'])) || 0);
+    const isConditions = key === 'conditions' && Array.isArray(child);
+    newest = Math.max(newest, isConditions ? child.reduce(newerGeneration, 0) : newestGeneration(child, depth + 1));
   }
   return newest;
 }
