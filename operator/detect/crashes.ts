@@ -15,6 +15,12 @@ export function containerStatus(pod: Pod, container: string): ContainerStatus | 
   return pod.status?.containerStatuses?.find(({ name }) => name === container);
 }
 
+/** In milliseconds since the epoch, on the node's clock. Undefined unless the container runs. */
+export function startOf(pod: Pod, container: string): number | undefined {
+  const startedAt = containerStatus(pod, container)?.state?.running?.startedAt;
+  return startedAt === undefined ? undefined : Date.parse(startedAt);
+}
+
 /** A crash loop or an out-of-memory kill. `runningForMs` is undefined while the container is down. */
 export function findCrash(
   pod: Pod,

@@ -2,7 +2,7 @@
 import type { KubeObject, Pod, Workload } from '../api/objects.ts';
 import type { TargetKey, WatchPolicy } from '../api/policy.ts';
 import type { Platform, Target, TargetPod, Wake } from '../controller/contract.ts';
-import { containerStatus } from '../detect/crashes.ts';
+import { containerStatus, startOf } from '../detect/crashes.ts';
 import { hasEnded, isPodOf, isReady, isRollingOut } from '../detect/workloads.ts';
 import type { Cache } from '../kube/contract.ts';
 import { LEASES, PODS, WORKLOADS } from '../kube/resources.ts';
@@ -120,7 +120,7 @@ export class TargetObserver {
       const running = status?.state?.running;
       const id = `${pod.metadata.uid}/${status?.restartCount}`;
       // The node's clock is asked only about a start from before we looked.
-      const age = before ? 0 : Math.max(0, clock.wall() - Date.parse(running?.startedAt ?? '') || 0);
+      const age = before ? 0 : Math.max(0, clock.wall() - (startOf(pod, container) ?? Infinity));
       if (running) starts.set(id, before?.get(id) ?? clock.now() - age);
       const terminating = pod.metadata.deletionTimestamp !== undefined;
       return { pod, name: pod.metadata.name, ready: isReady(pod), terminating, runningSince: starts.get(id) };

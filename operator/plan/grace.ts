@@ -1,5 +1,5 @@
 import type { Target } from '../controller/contract.ts';
-import { containerStatus } from '../detect/crashes.ts';
+import { containerStatus, startOf } from '../detect/crashes.ts';
 import type { KindTracker } from '../detect/kind-tracker.ts';
 import { actingPod } from './restart-plan.ts';
 
@@ -9,10 +9,8 @@ const KUBELET_LAG_MS = 5000;
 /** When the newest process that may be doing the work started, in milliseconds since the epoch. */
 export function processStartedAt(target: Pick<Target, 'pods' | 'lease' | 'container'>): number {
   const acting = actingPod(target);
-  const starts = (acting ? [acting] : target.pods).map(({ pod }) =>
-    Date.parse(containerStatus(pod, target.container.name)?.state?.running?.startedAt ?? ''),
-  );
-  return Math.max(-Infinity, ...starts.filter(Number.isFinite));
+  const starts = (acting ? [acting] : target.pods).flatMap(({ pod }) => startOf(pod, target.container.name) ?? []);
+  return Math.max(-Infinity, ...starts);
 }
 
 /** Follows rollouts, during which an answer may come from the pod that is being replaced. */
@@ -43,8 +41,8 @@ export function hasAnswered(
   const status = pod && containerStatus(pod.pod, target.container.name);
   const isFirstRun = status?.restartCount === 0;
   if (lastAnswerAt > Math.max(isFirstRun ? up - KUBELET_LAG_MS : up, overlapEndedAt)) return true;
-  if (target.pods.length !== 1) return false;
+  const startedAt = pod && startOf(pod.pod, target.container.name);
+  if (target.pods.length !== 1 || startedAt === undefined) return false;
   // Both are whole seconds, and a quick controller answers in the one in which it starts.
-  const startedAt = Date.parse(status?.state?.running?.startedAt ?? '');
   return isFirstRun ? listedAnswerAt >= startedAt : listedAnswerAt > startedAt;
 }

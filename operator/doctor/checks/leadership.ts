@@ -1,9 +1,10 @@
 import { objectKey } from '../../api/objects.ts';
+import { startOf } from '../../detect/crashes.ts';
 import { abandonedAfterMs, leaderlessFinding } from '../../detect/lease.ts';
 import type { Symptom } from '../problem.ts';
 import { age } from '../text.ts';
 import { restartAdvice } from './advice.ts';
-import { startOf, type Patient } from './patient.ts';
+import type { Patient } from './patient.ts';
 
 /** A Lease that nobody renews, although the pods are Ready. */
 export function abandonedLease(patient: Patient): Symptom[] {

@@ -2,7 +2,7 @@
 import type { Pod } from '../../api/objects.ts';
 import { DEFAULT_GRACE_MS } from '../../api/policy.ts';
 import { formatSelector } from '../../api/selector.ts';
-import { containerStatus, findCrash, type Crash } from '../../detect/crashes.ts';
+import { containerStatus, findCrash, startOf, type Crash } from '../../detect/crashes.ts';
 import { hasEnded, isPodOf, isReady } from '../../detect/workloads.ts';
 import { PODS } from '../../kube/resources.ts';
 import { readLogs } from '../../observe/target-logs.ts';
@@ -29,11 +29,6 @@ export interface Patient {
   crash: Crash | undefined;
   /** Only for classifying. No line of it is shown. */
   log: string;
-}
-
-export function startOf(pod: Pod, container: string): number | undefined {
-  const startedAt = containerStatus(pod, container)?.state?.running?.startedAt;
-  return startedAt === undefined ? undefined : Date.parse(startedAt);
 }
 
 function readPods(sight: Sight, { key, podSelector }: Controller): Promise<Pod[] | undefined> {
