@@ -10,6 +10,11 @@ export interface WatchEvent {
 const NEWLINE = 0x0a;
 const EVENT_TYPES = new Set<unknown>(['ADDED', 'MODIFIED', 'DELETED', 'BOOKMARK']);
 
+/** Kubernetes promises decimal versions for built-in and custom kinds, but not for those of an extension API server. */
+export function requireOrderable(version: string): void {
+  if (!/^\d+$/.test(version)) throw new Error('its resource versions are not numbers, so its events cannot be ordered');
+}
+
 /** Orders resource versions, which are decimal numbers of any length. */
 export function isNewer(version: string, than: string): boolean {
   return version.length === than.length ? version > than : version.length > than.length;

@@ -5,7 +5,7 @@ import { acceptMetadata, stampKind } from '../pages.ts';
 import { resourcePath } from '../resources.ts';
 import { Audience } from './audience.ts';
 import type { WatchContext } from './context.ts';
-import { isNewer, type WatchEvent } from './events.ts';
+import { isNewer, requireOrderable, type WatchEvent } from './events.ts';
 import { brokenBy, isExpired, retryDelayMs, sameState, STARTING, type Broken } from './faults.ts';
 import { Lister, type Scope } from './lister.ts';
 import { readEvents } from './stream.ts';
@@ -105,6 +105,7 @@ export class Feed {
     const { fieldSelector } = selectors;
     const options = { namespace, fieldSelector, timeoutMs: timing.reconnectMs, limit: 1, metadataOnly: true, signal };
     for await (const { resourceVersion } of kube.pages(resource, options)) {
+      requireOrderable(resourceVersion);
       // A server restored from a backup is behind us, and would never send what it now holds.
       if (this.#position !== undefined && isNewer(this.#position, resourceVersion)) this.#losePosition(STARTING);
       this.#position ??= resourceVersion;

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { MAX_OBJECT_BYTES } from '../../../operator/kube/pages.ts';
-import { EventParser, isNewer } from '../../../operator/kube/watch/events.ts';
+import { EventParser, isNewer, requireOrderable } from '../../../operator/kube/watch/events.ts';
 
 const events = fc.array(
   fc.record({
@@ -81,6 +81,11 @@ test('an ERROR event is thrown with its code', () => {
 
 test('a line without end is refused at the limit', () => {
   expect(parse(Buffer.alloc(MAX_OBJECT_BYTES + 1, '['), [65_536]).error?.message).toContain('bytes long');
+});
+
+test('only decimal versions are taken to have an order', () => {
+  for (const version of ['', 'a1f3', '12.5', '1e3']) expect(() => requireOrderable(version)).toThrow('not numbers');
+  expect(() => requireOrderable('18446744073709551616')).not.toThrow();
 });
 
 test('versions are ordered as numbers, also past 2^53', async () => {
