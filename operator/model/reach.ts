@@ -16,6 +16,15 @@ function beyond({ managedNamespaces }: Reach, more: string[]): string[] | undefi
   return [...new Set([...managedNamespaces, ...more])];
 }
 
+/** What to list, one after the other, to cover these namespaces. Undefined stands for the whole cluster. */
+export function listScopes(namespaces: readonly string[] = []): readonly (string | undefined)[] {
+  return namespaces.length > 0 ? namespaces : [undefined];
+}
+
+export function isManaged({ managedNamespaces }: Pick<Reach, 'managedNamespaces'>, namespace: string): boolean {
+  return managedNamespaces.length === 0 || managedNamespaces.includes(namespace);
+}
+
 /** Undefined: all. */
 export function readable(reach: Reach): string[] | undefined {
   return beyond(reach, [...reach.readNamespaces, ...reach.nudgeNamespaces]);

@@ -9,6 +9,7 @@ import { compareText } from '../api/order.ts';
 import { targetOf, type WatchIncident, type WatchPolicy } from '../api/policy.ts';
 import { INCIDENTS } from '../api/resources.ts';
 import { sameIncident, type IncidentKey } from '../model/incident-key.ts';
+import { listScopes } from '../model/reach.ts';
 import { formatTime } from '../model/time.ts';
 import { hasCode } from '../platform/kube/errors.ts';
 import type { Platform } from '../platform/platform.ts';
@@ -87,7 +88,7 @@ export async function loadIncidents(
   const byNamespace = new Map<string, Known[]>();
   const knownIn = (namespace: string): Known[] =>
     byNamespace.get(namespace) ?? byNamespace.set(namespace, []).get(namespace) ?? [];
-  for (const namespace of config.managedNamespaces.length > 0 ? config.managedNamespaces : [undefined]) {
+  for (const namespace of listScopes(config.managedNamespaces)) {
     try {
       for await (const { metadata, spec, status } of kube.list<WatchIncident>(INCIDENTS, { namespace })) {
         if (status) knownIn(metadata.namespace ?? '').push({ name: metadata.name, spec, status: withoutBulk(status) });

@@ -5,6 +5,7 @@ import type { TargetKey, WatchPolicy } from '../api/policy.ts';
 import type { Profile } from '../api/profile-schema.ts';
 import type { Hold } from '../model/gates.ts';
 import { describeGrant } from '../model/grants.ts';
+import { listScopes, readable } from '../model/reach.ts';
 import { hasCode } from '../platform/kube/errors.ts';
 import type { Platform } from '../platform/platform.ts';
 import type { PolicyContext } from './context.ts';
@@ -36,8 +37,8 @@ async function check(
   const resource = watched?.resource ?? (await kube.resolve(guard));
   if (!resource) return undefined;
   const everywhere = !config.namespaceScoped && (await context.targetMay('list', resource, undefined));
-  const reachable = config.managedNamespaces.length > 0 ? config.managedNamespaces : [undefined];
-  const scope = (watched ?? context.kinds[0])?.namespaces ?? (everywhere ? reachable : [context.target.key.namespace]);
+  const widest = everywhere ? listScopes(readable(config)) : [context.target.key.namespace];
+  const scope = (watched ?? context.kinds[0])?.namespaces ?? widest;
   const inFlight = compilePredicate(guard.when);
   for (const namespace of resource.namespaced ? scope : [undefined]) {
     // The controller cannot be working on what it may not list.

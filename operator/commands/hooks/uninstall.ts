@@ -3,6 +3,7 @@ import { FINALIZER } from '../../api/names.ts';
 import { objectKey, type KubeObject } from '../../api/objects.ts';
 import { targetOf, type WatchPolicy } from '../../api/policy.ts';
 import { DEPLOYMENTS, PODS, POLICIES, resourcePath } from '../../api/resources.ts';
+import { listScopes } from '../../model/reach.ts';
 import type { Config } from '../../platform/config.ts';
 import type { Kube } from '../../platform/kube/client.ts';
 import { hasCode, unlessMissing } from '../../platform/kube/errors.ts';
@@ -31,7 +32,7 @@ async function waitUntil(isDone: () => Promise<boolean>, timeoutMs: number): Pro
 /** The release's policies that carry our finalizer. */
 async function heldPolicies(kube: Kube, { managedNamespaces, policySelector }: Release): Promise<WatchPolicy[]> {
   const held: WatchPolicy[] = [];
-  for (const namespace of managedNamespaces.length > 0 ? managedNamespaces : [undefined]) {
+  for (const namespace of listScopes(managedNamespaces)) {
     try {
       for await (const policy of kube.list<WatchPolicy>(POLICIES, { namespace, labelSelector: policySelector })) {
         if (policy.metadata.finalizers?.includes(FINALIZER)) held.push(policy);

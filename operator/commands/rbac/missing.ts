@@ -2,6 +2,7 @@ import { groupOf } from '../../api/objects.ts';
 import type { Resource } from '../../api/resources.ts';
 import { matchesSelector } from '../../api/selector.ts';
 import { KIND_VERBS, grantedVerbs } from '../../model/grants.ts';
+import { isManaged } from '../../model/reach.ts';
 import { mayServiceAccount } from '../../platform/kube/access.ts';
 import type { Kube } from '../../platform/kube/client.ts';
 import { hasCode } from '../../platform/kube/errors.ts';
@@ -18,9 +19,9 @@ export interface MissingGrant {
 /** The release that enforces this policy. */
 export function releaseFor(releases: Release[], { metadata }: PolicyToGrant): Release | undefined {
   return releases.find(
-    ({ managedNamespaces, policySelector }) =>
-      (managedNamespaces.length === 0 || managedNamespaces.includes(metadata.namespace)) &&
-      matchesSelector({ matchLabels: policySelector }, metadata.labels),
+    (release) =>
+      isManaged(release, metadata.namespace) &&
+      matchesSelector({ matchLabels: release.policySelector }, metadata.labels),
   );
 }
 

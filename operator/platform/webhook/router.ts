@@ -1,10 +1,10 @@
 import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import pLimit from 'p-limit';
 import { objectKey } from '../../api/objects.ts';
 import { compareText } from '../../api/order.ts';
 import type { WatchPolicy } from '../../api/policy.ts';
 import { MUTATING_WEBHOOKS, resourcePath, type Resource } from '../../api/resources.ts';
+import { isManaged } from '../../model/reach.ts';
 import type { Monotonic } from '../../model/time.ts';
 import { errorMessage, hasCode } from '../kube/errors.ts';
 import type { Cache } from '../kube/watch/cache.ts';
@@ -14,6 +14,7 @@ import { caBundle } from './certificate.ts';
 import { entriesFor, keepingForeignSelectors, routesIn, type Configuration, type Endpoint } from './configuration.ts';
 import { describeUnreachable, probe, probeEntry, type Reachability } from './probe.ts';
 import { loopRoutes, podRoute, subjectsIn, type Hook, type LoopRoute, type PodRoute, type Route } from './route.ts';
+import pLimit from 'p-limit';
 
 /** How often the configuration is compared, in memory, with what it should be. */
 const UPKEEP_MS = 5000;
@@ -147,8 +148,8 @@ export class Router implements WebhookRoutes {
   }
 
   readonly #inScope = ({ namespaces }: Route): boolean => {
-    const managed = this.#platform.config.managedNamespaces;
-    return managed.length === 0 || (namespaces?.every((namespace) => managed.includes(namespace)) ?? false);
+    // A cluster-scoped kind is in no managed namespace.
+    return (namespaces ?? ['']).every((namespace) => isManaged(this.#platform.config, namespace));
   };
 
   /** Until the configuration has been read, we cannot tell what an earlier leader left in it. */
