@@ -16,7 +16,7 @@ import { systemClock as clock } from '../platform/runtime/clock.ts';
 import { createEvents } from '../platform/telemetry/events.ts';
 import { serveHealth } from '../platform/telemetry/health.ts';
 import { createLogger } from '../platform/telemetry/log.ts';
-import { createMetrics } from '../platform/telemetry/metrics.ts';
+import { Metrics } from '../platform/telemetry/metrics.ts';
 import { startWebhook } from '../platform/webhook/server.ts';
 import { Allowances } from '../target/allowance.ts';
 import { RbacChanges } from '../target/rbac-changes.ts';
@@ -51,7 +51,7 @@ async function beginTerm(parts: LeaderParts, runners: Runners, over: AbortSignal
 export async function runOperator(kube: Kube, config: Config): Promise<void> {
   const stopped = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
   const log = createLogger(config.logLevel);
-  const metrics = createMetrics();
+  const metrics = new Metrics();
   const profiles = loadProfiles(config.profilesDir);
   for (const problem of profiles.problems) log.error(`ignoring a profile: ${problem}`);
   const { managedNamespaces, namespace, name } = config;

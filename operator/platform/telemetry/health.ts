@@ -1,12 +1,12 @@
 import { once } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import type { RenderedMetrics } from './metrics.ts';
+import { Metrics } from './metrics.ts';
 
 export interface HealthOptions {
   /** 0 takes a free port. */
   port: number;
-  metrics: Pick<RenderedMetrics, 'render' | 'contentType'>;
+  metrics: Metrics;
   live(): boolean;
   ready(): boolean;
 }
@@ -21,7 +21,8 @@ function reply(response: ServerResponse, status: number, body: string, contentTy
 }
 
 async function answer(path: string | undefined, response: ServerResponse, options: HealthOptions): Promise<void> {
-  if (path === '/metrics') return reply(response, 200, await options.metrics.render(), options.metrics.contentType);
+  const { registry } = options.metrics;
+  if (path === '/metrics') return reply(response, 200, await registry.metrics(), registry.contentType);
   if (path !== '/healthz' && path !== '/readyz') return reply(response, 404, 'try /healthz, /readyz or /metrics\n');
   const passes = path === '/healthz' ? options.live() : options.ready();
   reply(response, passes ? 200 : 503, passes ? 'ok\n' : 'failing\n');

@@ -1,18 +1,18 @@
 import { readFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
 import { serveHealth } from '../../../../operator/platform/telemetry/health.ts';
-import { createMetrics } from '../../../../operator/platform/telemetry/metrics.ts';
+import { Metrics } from '../../../../operator/platform/telemetry/metrics.ts';
 
 const policy: any = { metadata: { namespace: 'shop', name: 'orders' } };
 const ready = (status: string, reason: string): any => ({ conditions: [{ type: 'Ready', status, reason }] });
 const lines = (text: string, start: string) => text.split('\n').filter((line) => line.startsWith(start));
 
 test("a policy's new state replaces its last", async () => {
-  const metrics = createMetrics();
+  const metrics = new Metrics();
   metrics.policyStatus(policy, { ...ready('False', 'Forbidden'), nextAction: { action: 'Restart', gate: 'Budget' } });
-  expect(lines(await metrics.render(), 'watchpolicy_action_held')).toHaveLength(1);
+  expect(lines(await metrics.registry.metrics(), 'watchpolicy_action_held')).toHaveLength(1);
   metrics.policyStatus(policy, ready('True', 'Watching'));
-  const text = await metrics.render();
+  const text = await metrics.registry.metrics();
   expect(lines(text, 'watchpolicy_action_held')).toEqual([]);
   expect(lines(text, 'watchpolicy_policy_condition')).toEqual([
     'watchpolicy_policy_condition{policy_namespace="shop",policy="orders",condition="Ready",status="True",reason="Watching"} 1',
@@ -20,29 +20,30 @@ test("a policy's new state replaces its last", async () => {
 });
 
 test('counters start at 0, and a removed policy leaves no series', async () => {
-  const metrics = createMetrics();
+  const metrics = new Metrics();
   metrics.policyStatus(policy, ready('True', 'Watching'));
-  expect(await metrics.render()).toContain('action="Restart"} 0');
+  expect(await metrics.registry.metrics()).toContain('action="Restart"} 0');
   metrics.actionTaken(policy, 'Restart');
+  metrics.actionTaken(policy, 'Probe');
   metrics.incidentOpened(policy, 'DeadWatch');
   metrics.openIncidents(policy, ['DeadWatch', 'DeadWatch']);
-  expect(await metrics.render()).toContain(
+  expect(await metrics.registry.metrics()).toContain(
     'open_incidents{policy_namespace="shop",policy="orders",class="DeadWatch"} 2',
   );
   metrics.policyRemoved(policy);
-  expect(await metrics.render()).not.toContain('orders');
+  expect(await metrics.registry.metrics()).not.toContain('orders');
 });
 
 test('a former leader reports no open incident', async () => {
-  const metrics = createMetrics();
+  const metrics = new Metrics();
   metrics.openIncidents(policy, ['HotLoop']);
   metrics.leading(false);
-  expect(lines(await metrics.render(), 'watchpolicy_open_incidents')).toEqual([]);
+  expect(lines(await metrics.registry.metrics(), 'watchpolicy_open_incidents')).toEqual([]);
 });
 
 test('the manual lists every metric, and alerts and panels use no other', async () => {
   const read = (path: string) => readFile(new URL(`../../../../${path}`, import.meta.url), 'utf8');
-  const exported = lines(await createMetrics().render(), '# TYPE').map((line) => line.split(' ')[2]);
+  const exported = lines(await new Metrics().registry.metrics(), '# TYPE').map((line) => line.split(' ')[2]);
   const manual = await read('docs/monitoring.md');
   for (const name of exported) expect(manual).toContain(`\`${name}\``);
   const queries = await Promise.all(
@@ -53,7 +54,7 @@ test('the manual lists every metric, and alerts and panels use no other', async 
 });
 
 test('the probes answer apart, beside the metrics', async () => {
-  const server = await serveHealth({ port: 0, metrics: createMetrics(), live: () => true, ready: () => false });
+  const server = await serveHealth({ port: 0, metrics: new Metrics(), live: () => true, ready: () => false });
   const ask = (path: string) => fetch(`http://127.0.0.1:${server.port}${path}`);
   try {
     const answers = await Promise.all(['/healthz', '/readyz?verbose', '/other'].map(ask));
