@@ -90,20 +90,14 @@ export const Progress = record(
     ),
   },
   {
-    'x-kubernetes-validations': [
-      {
-        rule: "!has(self.signal) || self.signal != 'Heartbeat' || has(self.heartbeat)",
-        message: 'signal Heartbeat needs heartbeat',
-      },
-      {
-        rule: "!has(self.signal) || self.signal != 'Expression' || has(self.expression)",
-        message: 'signal Expression needs expression',
-      },
-      {
-        rule: "!has(self.signal) || self.signal != 'Deletion' || has(self.finalizer)",
-        message: 'signal Deletion needs finalizer',
-      },
-    ],
+    'x-kubernetes-validations': Object.entries({
+      Heartbeat: 'heartbeat',
+      Expression: 'expression',
+      Deletion: 'finalizer',
+    }).map(([signal, field]) => ({
+      rule: `!has(self.signal) || self.signal != '${signal}' || has(self.${field})`,
+      message: `signal ${signal} needs ${field}`,
+    })),
   },
 );
 export type Progress = Static<typeof Progress>;
@@ -148,9 +142,7 @@ export const KindRule = record('One kind and the limits that hold for it.', {
       "Only objects in these namespaces count. Default: the target's own scope.",
       text('A namespace, or * for all.', 63, { pattern: '^([*]|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$' }),
       256,
-      {
-        minItems: 1,
-      },
+      { minItems: 1 },
     ),
   ),
   namespaceSelector: optional({ ...Selector, description: 'Only objects in namespaces with these labels count.' }),

@@ -8,3 +8,8 @@ export const FINALIZER = `${GROUP}/restore`;
 /** The annotation that wakes an object, unless its profile or policy names another. */
 export const NUDGE_ANNOTATION = `${GROUP}/nudged-at`;
 export const POLICY_LABEL = `${GROUP}/policy`;
+
+/** On each of our CRDs: the release that it came with. */
+export const CRD_VERSION_ANNOTATION = `${GROUP}/version`;
+/** Where a client-side `kubectl apply` keeps its manifest. */
+export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';

@@ -12,7 +12,7 @@ export interface ManagedFieldsEntry {
   apiVersion?: string;
   subresource?: string;
   time?: string;
-  fieldsType?: string;
+
   fieldsV1?: Record<string, unknown>;
 }
 
@@ -63,7 +63,8 @@ export interface Workload extends KubeObject {
     paused?: boolean;
     selector: V1LabelSelector;
     template: PodTemplate;
-    strategy?: { type?: string };
+    progressDeadlineSeconds?: number;
+    strategy?: { type?: string; rollingUpdate?: { maxSurge?: number | string; maxUnavailable?: number | string } };
     updateStrategy?: { type?: string; rollingUpdate?: { partition?: number } };
   };
   status?: {
@@ -88,7 +89,7 @@ export interface ContainerStatus {
   name: string;
   ready: boolean;
   restartCount: number;
-  containerID?: string;
+
   state?: ContainerState;
   lastState?: ContainerState;
 }
@@ -98,7 +99,7 @@ export interface Pod extends KubeObject {
   status?: {
     phase?: string;
     podIP?: string;
-    conditions?: { type: string; status: string }[];
+    conditions?: { type: string; status: string; lastTransitionTime?: string }[];
     containerStatuses?: ContainerStatus[];
   };
 }

@@ -4,7 +4,10 @@ import {
   choice,
   dnsLabel,
   duration,
+  ENV_NAME,
   expression,
+  flag,
+  FLAG_NAME,
   integer,
   list,
   objectName,
@@ -13,14 +16,13 @@ import {
   rule,
   text,
   textMap,
+  variable,
 } from './schema-parts.ts';
 
 export const MAX_KINDS = 32;
 export const WEEKDAYS = ['Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat', 'Sun'] as const;
 export const KNOB_FORMATS = ['duration', 'seconds', 'milliseconds', 'iso8601'] as const;
 
-const FLAG_NAME = '^--?[A-Za-z0-9][A-Za-z0-9._-]*$';
-const ENV_NAME = '^[A-Za-z_][A-Za-z0-9_]*$';
 const port = integer('The port on the pod.', 1, 65_535);
 const httpPath = text('The HTTP path, with any query.', 256, { pattern: '^/[A-Za-z0-9_./=&?-]*$' });
 const timeOfDay = { pattern: '^([01][0-9]|2[0-3]):[0-5][0-9]$' };
@@ -67,8 +69,8 @@ const Target = record(
 const InlineKnob = record(
   'The flag or variable that sets it.',
   {
-    flag: optional(text('The flag, with its dashes.', 128, { pattern: FLAG_NAME })),
-    env: optional(text('The environment variable.', 128, { pattern: ENV_NAME })),
+    flag: optional(flag),
+    env: optional(variable),
     format: optional(choice('How the value is spelled. Default: duration.', KNOB_FORMATS)),
   },
   rule('has(self.flag) != has(self.env)', 'needs either flag or env'),

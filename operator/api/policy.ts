@@ -1,6 +1,7 @@
 import { millis } from './duration.ts';
 import type { IncidentSpec, IncidentStatus } from './incident-schema.ts';
 import type { KubeObject, ObjectMeta, WorkloadKind } from './objects.ts';
+import { compareText } from './order.ts';
 import type { PolicySpec } from './policy-schema.ts';
 import type { PolicyStatus } from './status-schema.ts';
 
@@ -35,4 +36,9 @@ export function startupGraceMs({ kinds = [] }: PolicySpec): number {
 
 export function targetId({ namespace, kind, name }: TargetKey): string {
   return `${namespace}/${kind}/${name}`;
+}
+
+/** Of several policies for one target, the first in this order is in force. */
+export function byAge(a: Pick<ObjectMeta, 'name' | 'creationTimestamp'>, b: typeof a): number {
+  return compareText(a.creationTimestamp ?? '', b.creationTimestamp ?? '') || compareText(a.name, b.name);
 }

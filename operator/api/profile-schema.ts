@@ -8,16 +8,16 @@ import {
   duration,
   expression,
   fieldPath,
+  flag,
   kindReference,
   list,
   optional,
   record,
   rule,
   text,
+  variable,
 } from './schema-parts.ts';
 
-const flag = text('The flag, with its dashes.', 128, { pattern: '^--?[A-Za-z0-9][A-Za-z0-9._-]*$' });
-const variable = text('The environment variable.', 128, { pattern: '^[A-Za-z_][A-Za-z0-9_]*$' });
 const versions = text('A semver range, such as ">=0.20.0".', 128);
 const sentence = text('One or two sentences.', 512);
 const word = text('A word of the command line. A path counts by its last part, a flag by its name.');

@@ -15,6 +15,9 @@ import {
 import { DURATION_PATTERN } from './duration.ts';
 import { FIELD_PATH_PATTERN } from './field-path.ts';
 
+export const FLAG_NAME = '^--?[A-Za-z0-9][A-Za-z0-9._-]*$';
+export const ENV_NAME = '^[A-Za-z_][A-Za-z0-9_]*$';
+
 export function optional<T extends TSchema>(schema: T): TOptional<T> {
   return Type.Optional(schema) as unknown as TOptional<T>;
 }
@@ -89,6 +92,9 @@ export function expression(description: string): TString {
 export function timestamp(description: string): TString {
   return Type.String({ description, format: 'date-time' });
 }
+
+export const flag = text('The flag, with its dashes.', 128, { pattern: FLAG_NAME });
+export const variable = text('The environment variable.', 128, { pattern: ENV_NAME });
 
 export const kindReference = {
   apiVersion: text('Group and version, such as cert-manager.io/v1.', 317, {

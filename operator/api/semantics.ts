@@ -1,21 +1,20 @@
 // What a schema cannot say about a policy. The operator runs these too, since the API server does not.
 import { compilePredicate } from './cel.ts';
-import { splitPath } from './field-path.ts';
+import { splitPath, type Keys } from './field-path.ts';
 import type { KindRule } from './kind-schema.ts';
-import { groupOf } from './objects.ts';
+import { sameKind } from './objects.ts';
 import type { PolicySpec } from './policy-schema.ts';
 
-export type FieldLocation = (string | number)[];
-
 export interface PolicyProblem {
-  path: FieldLocation;
+  path: Keys;
   message: string;
   /** The key or value that is not known, and those that are, for suggesting a near miss. */
   unknownField?: string;
   allowed?: string[];
 }
 
-function failure(path: FieldLocation, attempt: () => unknown): PolicyProblem[] {
+/** What `attempt` throws, as a problem at this place. */
+function thrownAt(path: Keys, attempt: () => unknown): PolicyProblem[] {
   try {
     attempt();
     return [];
@@ -24,11 +23,11 @@ function failure(path: FieldLocation, attempt: () => unknown): PolicyProblem[] {
   }
 }
 
-function checkExpression(path: FieldLocation, text: string | undefined): PolicyProblem[] {
-  return text === undefined ? [] : failure(path, () => compilePredicate(text));
+export function checkExpression(path: Keys, text: string | undefined): PolicyProblem[] {
+  return text === undefined ? [] : thrownAt(path, () => compilePredicate(text));
 }
 
-function checkCanary(path: FieldLocation, { progress, timeouts }: KindRule): PolicyProblem[] {
+function checkCanary(path: Keys, { progress, timeouts }: KindRule): PolicyProblem[] {
   if (!progress?.canary) return [];
   const problems: PolicyProblem[] = [];
   const [first, second, ...rest] = splitPath(progress.canary.field);
@@ -43,9 +42,7 @@ function checkCanary(path: FieldLocation, { progress, timeouts }: KindRule): Pol
 
 function checkKind(rule: KindRule, index: number, all: KindRule[]): PolicyProblem[] {
   const path = ['spec', 'kinds', index];
-  const first = all.findIndex(
-    (other) => other.kind === rule.kind && groupOf(other.apiVersion) === groupOf(rule.apiVersion),
-  );
+  const first = all.findIndex((other) => sameKind(other, rule));
   return [
     ...(first < index ? [{ path: [...path, 'kind'], message: `repeats spec.kinds[${first}]` }] : []),
     ...checkExpression([...path, 'ignoreWhen'], rule.ignoreWhen),
@@ -59,7 +56,7 @@ export function checkSemantics(spec: PolicySpec): PolicyProblem[] {
   const windows = (spec.restart?.windows ?? []).flatMap(({ timeZone }, index) =>
     timeZone === undefined
       ? []
-      : failure(['spec', 'restart', 'windows', index, 'timeZone'], () => new Intl.DateTimeFormat('en', { timeZone })),
+      : thrownAt(['spec', 'restart', 'windows', index, 'timeZone'], () => new Intl.DateTimeFormat('en', { timeZone })),
   );
   return [
     ...(spec.kinds ?? []).flatMap(checkKind),

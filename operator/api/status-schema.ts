@@ -12,6 +12,12 @@ const Condition = record('One aspect of the state.', {
   lastTransitionTime: timestamp('When status last changed.'),
 });
 export type Condition = Static<typeof Condition>;
+/** What a condition says, before it is named and dated. */
+export type Verdict = Pick<Condition, 'status' | 'reason' | 'message'>;
+
+export function conditionOf(status: { conditions?: Condition[] } | undefined, type: string): Condition | undefined {
+  return status?.conditions?.find((condition) => condition.type === type);
+}
 
 const SettingStatus = record('One setting that the policy asks for.', {
   setting: text('watchTimeout, listTimeout, resyncPeriod, or the flag or variable.', 317),

@@ -4,13 +4,12 @@ import type { ErrorObject } from 'ajv';
 import { ClusterPolicySpec } from './cluster-policy-schema.ts';
 import { compileSchema } from './compile-schema.ts';
 import { DURATION_PATTERN } from './duration.ts';
+import type { Keys } from './field-path.ts';
 import { API_VERSION } from './names.ts';
 import { PolicySpec } from './policy-schema.ts';
 import { choice, dnsLabel, objectName, optional, record } from './schema-parts.ts';
 import { RULES } from './schema-rules.ts';
-import { checkSemantics, type FieldLocation, type PolicyProblem } from './semantics.ts';
-
-export type { PolicyProblem };
+import { checkSemantics, type PolicyProblem } from './semantics.ts';
 
 export const PolicyDocument = record('Declares the limits that one controller must meet.', {
   apiVersion: choice('The API version.', [API_VERSION]),
@@ -28,7 +27,7 @@ export const ClusterPolicyDocument = record('Gives many controllers a policy eac
   status: optional(Type.Object({})),
 });
 
-function locationOf({ instancePath }: ErrorObject): FieldLocation {
+function locationOf({ instancePath }: ErrorObject): Keys {
   const steps = instancePath.split('/').slice(1);
   return steps.map((step) => (/^\d+$/.test(step) ? Number(step) : step.replaceAll('~1', '/').replaceAll('~0', '~')));
 }

@@ -1,5 +1,6 @@
 // One policy's duties. A standby keeps those that watch objects, so that a failover loses no deadline.
 import { targetOf, type WatchPolicy } from '../api/policy.ts';
+import { conditionOf, type Verdict } from '../api/status-schema.ts';
 import { ChurnDuty } from '../duties/churn/duty.ts';
 import type { Duty, DutyReport, Services } from '../duties/duty.ts';
 import { StallDuty } from '../duties/stall/duty.ts';
@@ -7,7 +8,7 @@ import { createTuningDuty } from '../duties/tuning/duty.ts';
 import type { ReleaseResult } from '../model/gates.ts';
 import { NEVER } from '../model/time.ts';
 import type { WatchedKind } from '../model/watched-kind.ts';
-import { ApiError, errorMessage, hasCode } from '../platform/kube/errors.ts';
+import { errorMessage, hasCode } from '../platform/kube/errors.ts';
 import type { Platform } from '../platform/platform.ts';
 import type { Wake } from '../platform/runtime/queue.ts';
 import type { PolicyContext } from '../target/context.ts';
@@ -86,10 +87,10 @@ export class Duties {
 }
 
 /** A passing error leaves the last verdict standing. */
-function conditionAfter(error: unknown, type: DutyCondition, policy: WatchPolicy): DutyReport['condition'] {
+function conditionAfter(error: unknown, type: DutyCondition, policy: WatchPolicy): Verdict {
   if (error instanceof ReviewsLimited) return { status: 'Unknown', reason: 'Limited', message: error.message };
-  const before = policy.status?.conditions?.find((condition) => condition.type === type);
-  const lasting = error instanceof ApiError && hasCode(error, 400, 403, 422);
+  const before = conditionOf(policy.status, type);
+  const lasting = hasCode(error, 400, 403, 422);
   if (before && !lasting && before.observedGeneration === policy.metadata.generation) return before;
   return {
     status: 'Unknown',

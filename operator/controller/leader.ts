@@ -10,7 +10,7 @@ import { loadIncidents } from '../target/incidents.ts';
 import { loadLedger } from '../target/ledger.ts';
 import { expireLedgers } from '../target/ledger-expiry.ts';
 import { sweepPauses } from '../target/pauses.ts';
-import { startFleet } from './fleet/start.ts';
+import { Fleet } from './fleet/fleet.ts';
 import type { PolicyStore } from './policy-store.ts';
 
 const EXPIRE_LEDGERS_MS = 10 * 60_000;
@@ -36,7 +36,7 @@ export async function lead({ platform, store, webhook, events, steadyWall }: Lea
   const services = { ...platform, events, ledger, incidents, restarter: createRestarter(platform, ledger, steadyWall) };
   const stopSweeping = sweepPauses(services);
   const routes = webhook.lead(services);
-  const fleet = platform.config.clusterPolicies ? startFleet(platform) : undefined;
+  const fleet = platform.config.clusterPolicies ? new Fleet(platform) : undefined;
   // The ledger of a policy that we cannot see would look unused.
   const expire = (): void => void (store.live() && expireLedgers(services));
   const expiry = setInterval(expire, EXPIRE_LEDGERS_MS);

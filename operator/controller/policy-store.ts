@@ -3,8 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { CLUSTER_POLICY_LABEL } from '../api/cluster-policy-schema.ts';
 import { API_VERSION } from '../api/names.ts';
 import { objectKey, splitKey } from '../api/objects.ts';
-import { compareText } from '../api/order.ts';
-import { targetId, targetOf, type WatchPolicy } from '../api/policy.ts';
+import { byAge, targetId, targetOf, type WatchPolicy } from '../api/policy.ts';
 import { POLICIES } from '../api/resources.ts';
 import { withoutManagedFields } from '../model/managed-fields.ts';
 import type { Config } from '../platform/config.ts';
@@ -19,7 +18,7 @@ type Scope = Pick<Config, 'managedNamespaces' | 'policySelector'>;
 interface Claim {
   name: string;
   target: string;
-  created: string;
+  creationTimestamp: string | undefined;
   generated: boolean;
   deleting: boolean;
 }
@@ -105,7 +104,7 @@ export class PolicyStore {
   /** Why this policy may not run: an older one has its target, or its namespace has too many. */
   obstacle(policy: WatchPolicy): Problem | undefined {
     const claims = [...(this.#claimsByTarget.get(targetId(targetOf(policy)))?.values() ?? [])];
-    const [oldest] = claims.sort((a, b) => compareText(a.created, b.created) || compareText(a.name, b.name));
+    const [oldest] = claims.sort(byAge);
     const own = claims.find(({ name }) => name === policy.metadata.name);
     if (!oldest || oldest === own) return this.#quota.problemOf(objectKey(policy.metadata));
     // That one is about to go, and a GitOps tool would take Superseded for a failure.
@@ -130,10 +129,10 @@ export class PolicyStore {
   }
 
   #seeClaim(policy: WatchPolicy, previous: Claim | undefined): Claim {
-    const { name, creationTimestamp: created = '' } = policy.metadata;
+    const { name, creationTimestamp } = policy.metadata;
     const claim = {
       name,
-      created,
+      creationTimestamp,
       target: targetId(targetOf(policy)),
       generated: policy.metadata.labels?.[CLUSTER_POLICY_LABEL] !== undefined,
       deleting: policy.metadata.deletionTimestamp !== undefined,

@@ -1,11 +1,13 @@
 // Writes a policy's status and finalizer, each only when it differs.
 import { isDeepStrictEqual } from 'node:util';
 import { FINALIZER } from '../api/names.ts';
+import type { KubeObject } from '../api/objects.ts';
 import type { WatchPolicy } from '../api/policy.ts';
-import { POLICIES } from '../api/resources.ts';
+import { POLICIES, type Resource } from '../api/resources.ts';
 import type { PolicyStatus } from '../api/status-schema.ts';
+import { sameUid } from '../model/json-patch.ts';
 import type { Kube } from '../platform/kube/client.ts';
-import { hasCode } from '../platform/kube/errors.ts';
+import { unlessMissing } from '../platform/kube/errors.ts';
 import type { Platform } from '../platform/platform.ts';
 import { buildStatus, type Outcome } from './status.ts';
 
@@ -19,12 +21,23 @@ export async function setFinalizer(kube: Kube, { metadata }: WatchPolicy, wanted
   await kube.patch(POLICIES, metadata, { metadata: { resourceVersion, finalizers: changed } });
 }
 
+/** Undefined if the object is gone. */
+export function putStatus(
+  kube: Kube,
+  resource: Resource,
+  { metadata }: KubeObject,
+  status: object,
+): Promise<KubeObject | undefined> {
+  const patch = [sameUid(metadata), { op: 'add', path: '/status', value: status }];
+  return unlessMissing(kube.patch(resource, metadata, patch, { type: 'json', subresource: 'status' }));
+}
+
 export class StatusWriter {
   /** What we last wrote, until our watch shows a newer version than the one that we wrote over. */
   #written: { status: PolicyStatus; over: string } | undefined;
 
   async write({ kube, clock, metrics }: Platform, policy: WatchPolicy, outcome: Outcome): Promise<void> {
-    const { resourceVersion, generation, uid } = policy.metadata;
+    const { resourceVersion, generation } = policy.metadata;
     const previous = this.#written?.over === resourceVersion ? this.#written.status : policy.status;
     // Our own start or failover is no news about the policy.
     const starting =
@@ -34,15 +47,6 @@ export class StatusWriter {
     const status = buildStatus(policy, previous, outcome, clock.wall());
     metrics.policyStatus(policy, status);
     if (isDeepStrictEqual(status, previous)) return;
-    const patch = [
-      { op: 'test', path: '/metadata/uid', value: uid },
-      { op: 'add', path: '/status', value: status },
-    ];
-    try {
-      await kube.patch(POLICIES, policy.metadata, patch, { type: 'json', subresource: 'status' });
-      this.#written = { status, over: resourceVersion };
-    } catch (error) {
-      if (!hasCode(error, 404)) throw error;
-    }
+    if (await putStatus(kube, POLICIES, policy, status)) this.#written = { status, over: resourceVersion };
   }
 }

@@ -1,7 +1,8 @@
 // Builds a policy's status. Conditions follow kstatus: Reconciling and Stalled are there only while true.
 import { fitToSchema } from '../api/fit.ts';
+import { objectKey } from '../api/objects.ts';
 import type { WatchPolicy } from '../api/policy.ts';
-import { PolicyStatus, type Condition, type NextAction } from '../api/status-schema.ts';
+import { conditionOf, PolicyStatus, type Condition, type NextAction, type Verdict } from '../api/status-schema.ts';
 import type { DutyReport } from '../duties/duty.ts';
 import type { Target } from '../model/target.ts';
 import { formatTime, type WallTime } from '../model/time.ts';
@@ -30,8 +31,6 @@ export interface Outcome {
   nextAction?: NextAction;
 }
 
-type Verdict = DutyReport['condition'];
-
 function readiness({ spec }: WatchPolicy, problems: Problem[]): Verdict {
   const [first] = problems;
   // GitOps tools wait for Ready, and a policy for a controller that is not installed must not hold up its neighbours.
@@ -53,6 +52,26 @@ function readiness({ spec }: WatchPolicy, problems: Problem[]): Verdict {
   return { status: 'True', reason: observing ? 'Observing' : 'Enforcing', message };
 }
 
+/** Dates each condition. One that keeps its status keeps its time. */
+export function stamped(
+  verdicts: Record<string, Verdict>,
+  before: { conditions?: Condition[] } | undefined,
+  observedGeneration: number,
+  wall: WallTime,
+): Condition[] {
+  return Object.entries(verdicts).map(([type, { status, reason, message }]) => {
+    const earlier = conditionOf(before, type);
+    const lastTransitionTime = earlier?.status === status ? earlier.lastTransitionTime : formatTime(wall);
+    return { type, status, reason, message, observedGeneration, lastTransitionTime };
+  });
+}
+
+/** Stalled or Reconciling, while a policy is not Ready. */
+export function whyNotReady(ready: Verdict): Record<string, Verdict> {
+  if (ready.status === 'True') return {};
+  return { [FINAL_REASONS.has(ready.reason) ? 'Stalled' : 'Reconciling']: { ...ready, status: 'True' } };
+}
+
 export function buildStatus(
   policy: WatchPolicy,
   previous: PolicyStatus | undefined,
@@ -60,28 +79,17 @@ export function buildStatus(
   wall: WallTime,
 ): PolicyStatus {
   const observedGeneration = policy.metadata.generation ?? 0;
-  const condition = (type: string, { status, reason, message }: Verdict): Condition => {
-    const before = previous?.conditions?.find((candidate) => candidate.type === type);
-    const lastTransitionTime = before?.status === status ? before.lastTransitionTime : formatTime(wall);
-    return { type, status, reason, message, observedGeneration, lastTransitionTime };
-  };
+
   const ready = readiness(policy, problems);
   const notJudged: Verdict = {
     status: 'Unknown',
     reason: ready.reason,
     message: 'Not judged: see the Ready condition.',
   };
-  const conditions = [
-    condition('Ready', ready),
-    ...DUTY_CONDITIONS.map((type) => condition(type, reports[type]?.condition ?? notJudged)),
-  ];
-  if (ready.status === 'False') {
-    conditions.push(
-      condition(FINAL_REASONS.has(ready.reason) ? 'Stalled' : 'Reconciling', { ...ready, status: 'True' }),
-    );
-  }
+  const duties = Object.fromEntries(DUTY_CONDITIONS.map((type) => [type, reports[type]?.condition ?? notJudged]));
+  const conditions = stamped({ Ready: ready, ...duties, ...whyNotReady(ready) }, previous, observedGeneration, wall);
   const mode = policy.spec.mode ?? 'Enforce';
-  const lease = target?.lease && `${target.lease.namespace}/${target.lease.name}`;
+  const lease = target?.lease && objectKey(target.lease);
   return fitToSchema(PolicyStatus, {
     // What was learnt stays while we cannot look: admission and the next leader rely on it.
     target: target

@@ -1,5 +1,5 @@
 import type { TargetKey, WatchPolicy } from '../api/policy.ts';
-import type { Condition, NextAction, PolicyStatus } from '../api/status-schema.ts';
+import type { NextAction, PolicyStatus, Verdict } from '../api/status-schema.ts';
 import type { ReleaseResult } from '../model/gates.ts';
 import type { Monotonic } from '../model/time.ts';
 import type { Platform } from '../platform/platform.ts';
@@ -18,7 +18,7 @@ export interface Services extends Platform {
 }
 
 export interface DutyReport {
-  condition: Pick<Condition, 'status' | 'reason' | 'message'>;
+  condition: Verdict;
   /** Parts of the status that this duty owns. They hold no counts or ages, which would make us churn. */
   status?: Pick<PolicyStatus, 'kinds' | 'tuning'>;
   nextAction?: NextAction;

@@ -1,4 +1,5 @@
 // Why an action waits, and which gates stand before the replacing of a pod.
+import { IncidentAction } from '../api/incident-schema.ts';
 import type { PolicySpec } from '../api/policy-schema.ts';
 import type { Monotonic, WallTime } from './time.ts';
 import { withinWindows } from './windows.ts';
@@ -27,6 +28,16 @@ export type RestoreGate = DisruptionGate | 'Successor' | 'Rollout';
 
 /** Why a duty cannot undo its work yet, or nothing once it has. The policy keeps its finalizer until then. */
 export type ReleaseResult = TimedHold<RestoreGate> | void;
+
+/** As an incident records it. */
+export function describeHold({ gate, message }: Hold<string>): string {
+  return `${gate}: ${message}`;
+}
+
+/** The inverse of `describeHold`. */
+export function wasHeldBy({ action, message }: IncidentAction, gate: DisruptionGate): boolean {
+  return action === 'Hold' && message.startsWith(describeHold({ gate, message: '' }));
+}
 
 export const BLIND_HOLD: Hold<'WatchesBlind'> = {
   gate: 'WatchesBlind',

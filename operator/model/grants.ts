@@ -17,7 +17,7 @@ export const READ_ONLY_GROUPS = [
   'security.openshift.io',
 ];
 
-const READ_VERBS = ['get', 'list', 'watch'];
+export const READ_VERBS = ['get', 'list', 'watch'];
 export const KIND_VERBS = [...READ_VERBS, 'patch'];
 
 /** One entry of the chart's value `rbac.kinds`. */

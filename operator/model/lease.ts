@@ -10,6 +10,7 @@ const CREATION_PRECISION_MS = 1000;
 
 export interface LeaseDigest {
   identity: string;
+  /** As the holder wrote it. It is never set against our clock. */
   renewTime: string;
   /** When it was last written, on the API server's clock. */
   writtenAt: WallTime | undefined;

@@ -1,16 +1,16 @@
 // Setting a controller's pause marker, and taking it away only while it is still ours.
 import { splitPath, valueAt } from '../api/field-path.ts';
 import type { PauseMarker } from '../api/kind-schema.ts';
-import { FIELD_MANAGER, GROUP } from '../api/names.ts';
+import { FIELD_MANAGER, GROUP, LAST_APPLIED } from '../api/names.ts';
 import type { KubeObject } from '../api/objects.ts';
-import { pointer, type PatchOperation } from './json-patch.ts';
+import { pointer, sameUid, type PatchOperation } from './json-patch.ts';
 import { ownersOf } from './managed-fields.ts';
 import { NO_DATE, parseTime, type WallTime } from './time.ts';
 
 /** Written together with the marker, to say that it is ours. Whoever removes this takes the pause over. */
 export const PAUSED_UNTIL = `${GROUP}/paused-until`;
 const CLAIM_KEYS = ['metadata', 'annotations', PAUSED_UNTIL];
-const LAST_APPLIED_KEYS = ['metadata', 'annotations', 'kubectl.kubernetes.io/last-applied-configuration'];
+const LAST_APPLIED_KEYS = ['metadata', 'annotations', LAST_APPLIED];
 
 /** One marker as we set it. */
 export interface Marking {
@@ -44,7 +44,7 @@ export function objectionTo(marking: Marking, object: KubeObject, now: WallTime)
 export function markPatch(object: KubeObject, { keys, value, original, until }: Marking): PatchOperation[] {
   const parents = new Set([keys, CLAIM_KEYS].flatMap((path) => missingParents(object, path)));
   return [
-    { op: 'test', path: '/metadata/uid', value: object.metadata.uid },
+    sameUid(object.metadata),
     ...[...parents].flatMap((path): PatchOperation[] => [
       { op: 'test', path, value: null },
       { op: 'add', path, value: {} },
@@ -71,7 +71,7 @@ export function unmarkPatch(object: KubeObject, marking: Marking): PatchOperatio
       original === undefined ? { op: 'remove', path } : { op: 'replace', path, value: original },
     );
   }
-  return patch.length > 0 ? [{ op: 'test', path: '/metadata/uid', value: object.metadata.uid }, ...patch] : [];
+  return patch.length > 0 ? [sameUid(object.metadata), ...patch] : [];
 }
 
 /** A client-side apply of the value that is already there changes no field owner. It shows only in this annotation. */

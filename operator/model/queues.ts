@@ -3,6 +3,7 @@ import type { Container } from '../api/objects.ts';
 import type { MetricsEndpoint, PolicySpec } from '../api/policy-schema.ts';
 import type { Profile, Series } from '../api/profile-schema.ts';
 import { parseMetrics, type Sample } from './metrics-text.ts';
+import type { WatchedKind } from './watched-kind.ts';
 
 type Role = Exclude<keyof Series, 'queueLabels'>;
 
@@ -23,6 +24,12 @@ export interface QueuedKind {
   queues?: string[];
 }
 
+export function queuedKind({ resource, facts }: Pick<WatchedKind, 'resource' | 'facts'>): QueuedKind {
+  return { ...resource, queues: facts.queues };
+}
+
+/** Of one page of a controller's metrics. */
+export const MAX_METRICS_BYTES = 8 * 2 ** 20;
 const ROLES: Role[] = ['heard', 'finished', 'waiting', 'active', 'longestRunning', 'position', 'standingBy'];
 const NOT_ADDITIVE = new Set<Role>(['longestRunning', 'position']);
 
@@ -52,11 +59,8 @@ export function parseQueues(page: string, series: Series = {}): QueueSample[] {
   );
   const known = new Map<string, (typeof patterns)[number] | undefined>();
   const matchOf = (name: string): (typeof patterns)[number] | undefined => {
-    if (!known.has(name))
-      known.set(
-        name,
-        patterns.find(({ pattern }) => pattern.test(name)),
-      );
+    const isMatch = ({ pattern }: { pattern: RegExp }): boolean => pattern.test(name);
+    if (!known.has(name)) known.set(name, patterns.find(isMatch));
     return known.get(name);
   };
   return parseMetrics(page, (name) => matchOf(name) !== undefined).flatMap((sample) => {

@@ -1,4 +1,5 @@
 // Where a release may read kinds and Leases, and where it may nudge. Workloads are only in managedNamespaces.
+import { KindRule } from '../api/kind-schema.ts';
 
 export const ALL_NAMESPACES = '*';
 
@@ -37,4 +38,9 @@ export function mayReadIn(reach: Reach, namespace: string): boolean {
 /** For a cluster-scoped object only the chart's grant decides. */
 export function mayNudgeIn(reach: Reach, namespace: string | undefined): boolean {
   return namespace === undefined || (beyond(reach, reach.nudgeNamespaces)?.includes(namespace) ?? true);
+}
+
+/** The namespaces that a kind's rule names, if any. */
+export function namedScope({ namespaces }: Pick<KindRule, 'namespaces'>): string[] | 'all' | undefined {
+  return namespaces?.includes(ALL_NAMESPACES) ? 'all' : namespaces;
 }

@@ -1,7 +1,9 @@
 import type { Container, Pod, Workload } from '../api/objects.ts';
 import type { TargetKey } from '../api/policy.ts';
 import type { Profile } from '../api/profile-schema.ts';
-import type { Monotonic, WallTime } from './time.ts';
+import type { LeaseDigest } from './lease.ts';
+import type { Monotonic } from './time.ts';
+import { isReady } from './workloads.ts';
 
 export interface TargetPod {
   pod: Pod;
@@ -12,22 +14,16 @@ export interface TargetPod {
   runningSince: Monotonic | undefined;
 }
 
-export interface TargetLease {
+export function targetPod(pod: Pod, runningSince: Monotonic | undefined): TargetPod {
+  const { name, deletionTimestamp } = pod.metadata;
+  return { pod, name, ready: isReady(pod), terminating: deletionTimestamp !== undefined, runningSince };
+}
+
+export interface TargetLease extends Omit<LeaseDigest, 'identity' | 'renews'> {
   namespace: string;
   name: string;
   /** The target's pod that holds it, if any does. */
   holder: string | undefined;
-  /** When we saw the holder change. */
-  heldSince: Monotonic;
-  /** When we saw the record change. The holder's own time stamps are never trusted. */
-  changedAt: Monotonic;
-  durationMs: number;
-  /** As the holder wrote it; only ever compared with itself. */
-  renewTime: string;
-  /** When it was last written, on the API server's clock. */
-  writtenAt: WallTime | undefined;
-  /** We saw its present holder renew it. */
-  alive: boolean;
   /** The policy or the profile names it, so it is the election and not just some lock. */
   named: boolean;
   /** The policy names it, or one of the present pods has held and renewed it. A leftover Lease is neither. */

@@ -2,6 +2,7 @@
 import { GROUP } from '../api/names.ts';
 import type { Pod, Workload } from '../api/objects.ts';
 import type { TargetKey } from '../api/policy.ts';
+import type { ServiceAccountName } from './rights.ts';
 
 export const HASH_LABEL = 'pod-template-hash';
 /** Holds the template hash of a pod that we took out of its ReplicaSet, so that a second one starts beside it. */
@@ -30,8 +31,13 @@ export function isReady(pod: Pod): boolean {
   return pod.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false;
 }
 
-export function hasEnded(pod: Pod): boolean {
-  return pod.status?.phase === 'Failed' || pod.status?.phase === 'Succeeded';
+/** One of the workload's pods that has not ended. It may be terminating. */
+export function isLivePodOf(key: TargetKey, pod: Pod): boolean {
+  return isPodOf(key, pod) && pod.status?.phase !== 'Failed' && pod.status?.phase !== 'Succeeded';
+}
+
+export function serviceAccountOf({ metadata, spec }: Workload): ServiceAccountName {
+  return { namespace: metadata.namespace ?? '', name: spec.template.spec.serviceAccountName || 'default' };
 }
 
 export function podsWanted({ kind, spec, status }: Workload): number {
@@ -43,10 +49,20 @@ export function rollsOnChange({ spec }: Workload): boolean {
   return !spec.paused && spec.updateStrategy?.type !== 'OnDelete';
 }
 
+/** Whether a change of the template would replace pods now, and so is a disruption. */
+export function changeReplacesPods(workload: Workload): boolean {
+  return podsWanted(workload) > 0 && rollsOnChange(workload);
+}
+
+/** Whether its controller has yet to see its latest spec. */
+export function isUnobserved({ metadata, status }: Workload): boolean {
+  return (status?.observedGeneration ?? 0) < (metadata.generation ?? 0);
+}
+
 /** Whether Kubernetes is replacing pods. Old pods that stay by design (paused, OnDelete, a partition) are no rollout. */
 export function isRollingOut(workload: Workload): boolean {
-  const { metadata, spec, status = {} } = workload;
-  if ((status.observedGeneration ?? 0) < (metadata.generation ?? 0)) return true;
+  const { spec, status = {} } = workload;
+  if (isUnobserved(workload)) return true;
   if (!rollsOnChange(workload)) return false;
   const wanted = podsWanted(workload);
   const updated = status.updatedNumberScheduled ?? status.updatedReplicas ?? 0;
@@ -55,14 +71,9 @@ export function isRollingOut(workload: Workload): boolean {
 
 /** Whether its rollouts start a new pod before they stop an old one, which shows that two may run side by side. */
 export function startsNewPodFirst(workload: Workload): boolean {
-  const { type, rollingUpdate = {} }: DeploymentStrategy = workload.spec.strategy ?? {};
+  const { type, rollingUpdate = {} } = workload.spec.strategy ?? {};
   const { maxSurge = '25%', maxUnavailable = '25%' } = rollingUpdate;
   const pods = (amount: number | string): number =>
     typeof amount === 'number' ? amount : (parseInt(amount) * podsWanted(workload)) / 100;
   return workload.kind === 'Deployment' && type !== 'Recreate' && pods(maxSurge) > 0 && pods(maxUnavailable) < 1;
-}
-
-interface DeploymentStrategy {
-  type?: string;
-  rollingUpdate?: { maxSurge?: number | string; maxUnavailable?: number | string };
 }

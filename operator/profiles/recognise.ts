@@ -1,4 +1,5 @@
 import type { Container, PodSpec } from '../api/objects.ts';
+import { PolicySpec } from '../api/policy-schema.ts';
 import type { Profile } from '../api/profile-schema.ts';
 import { imageVersion, isImageOf } from './image.ts';
 
@@ -72,6 +73,11 @@ function narrowDown(containers: Container[], candidates: Profile[], generic: Pro
 
 function names(items: { name: string }[]): string {
   return items.map(({ name }) => name).join(', ');
+}
+
+/** What a policy says of its controller, for `recognise`. */
+export function hintsOf({ profile, target }: PolicySpec): { profile?: string; container?: string } {
+  return { profile, container: target.container };
 }
 
 /** Finds the controller's container and its profile. What the policy names is never second-guessed. */

@@ -1,6 +1,7 @@
 import type { Selector, KindRule } from '../api/kind-schema.ts';
 import type { Container } from '../api/objects.ts';
 import type { Profile, SettingSource } from '../api/profile-schema.ts';
+import type { Target } from '../model/target.ts';
 import { readSetting, type Reading } from '../podspec/read-setting.ts';
 import { parseSelector } from './selector-text.ts';
 
@@ -45,4 +46,10 @@ export function controllerScope({ scope = {} }: Profile, container: Container, n
   // A shard whose selector we cannot read must not answer for the other shards' objects.
   if (selector === 'unknown') return { namespaces: undefined, selector: undefined };
   return { namespaces: namespacesOf(scope, read, namespace), selector };
+}
+
+/** Whether nothing on its command line confines it. A flag that is set, and that we cannot read, may. */
+export function isUnconfined({ profile, container, key }: Pick<Target, 'profile' | 'container' | 'key'>): boolean {
+  const scope = { ...profile.scope, whenUnset: 'all' as const };
+  return controllerScope({ ...profile, scope }, container, key.namespace).namespaces === 'all';
 }

@@ -79,19 +79,13 @@ export class LeaseObserver {
     const recorded = policy.status?.target?.lease === key ? policy.status.target.leaseHolder : undefined;
     const lastUid = this.#held?.key === key ? this.#held.podUid : recorded;
     const lastHolder = pods.find(({ metadata }) => metadata.uid === lastUid)?.metadata.name;
-    const { heldSince, changedAt, durationMs, alive, renewTime, writtenAt } = digest;
-    const inUse = declared !== undefined || lastHolder !== undefined;
+    const { identity: _identity, renews: _renews, ...times } = digest;
     return {
       namespace: own,
       ...splitKey(key),
       holder: holderOf(key)?.metadata.name,
-      heldSince,
-      changedAt,
-      durationMs,
-      alive,
-      renewTime,
-      writtenAt,
-      inUse,
+      ...times,
+      inUse: declared !== undefined || lastHolder !== undefined,
       named: key === named,
       lastHolder,
       lastHolderUid: lastHolder && lastUid,

@@ -1,13 +1,12 @@
 // Scrapes the controller's own metrics from the pod that does the work.
 import { resourcePath, SERVICE_ACCOUNTS } from '../api/resources.ts';
-import { metricsEndpoint, parseQueues, type QueueSample } from '../model/queues.ts';
+import { MAX_METRICS_BYTES, metricsEndpoint, parseQueues, type QueueSample } from '../model/queues.ts';
 import { actingPod } from '../model/target.ts';
 import { errorMessage } from '../platform/kube/errors.ts';
 import type { Platform } from '../platform/platform.ts';
 import { getFromPod } from '../platform/pod-http.ts';
 import type { PolicyContext } from './context.ts';
 
-const MAX_PAGE_BYTES = 8 * 2 ** 20;
 const MAX_SAMPLE_CHARACTERS = 256 * 1024;
 const TOKEN_LIFE_S = 600;
 const TOKEN_RENEW_MS = 8 * 60_000;
@@ -48,7 +47,7 @@ export async function scrapeTarget(platform: Platform, context: PolicyContext): 
       path: endpoint.path ?? '/metrics',
       secure,
       token,
-      maxBytes: MAX_PAGE_BYTES,
+      maxBytes: MAX_METRICS_BYTES,
       isScrape: true,
     };
     const { body, cut } = await getFromPod(pod.pod, request);

@@ -6,13 +6,13 @@ import { LEASES, PODS, WORKLOADS } from '../api/resources.ts';
 import { containerStatus, startOf } from '../model/crashes.ts';
 import { withoutManagedFields } from '../model/managed-fields.ts';
 import { digestPod } from '../model/pod-digest.ts';
-import type { Target, TargetPod } from '../model/target.ts';
+import { targetPod, type Target, type TargetPod } from '../model/target.ts';
 import { latest, LONG_AGO, plus, type Monotonic } from '../model/time.ts';
-import { hasEnded, isPodOf, isReady, isRollingOut } from '../model/workloads.ts';
+import { isLivePodOf, isRollingOut, serviceAccountOf } from '../model/workloads.ts';
 import type { Cache } from '../platform/kube/watch/cache.ts';
 import type { Platform } from '../platform/platform.ts';
 import type { Wake } from '../platform/runtime/queue.ts';
-import { recognise } from '../profiles/recognise.ts';
+import { hintsOf, recognise } from '../profiles/recognise.ts';
 import { TargetAccess } from './access.ts';
 import { Weighed } from './allowance.ts';
 import { LeaseObserver } from './lease.ts';
@@ -52,7 +52,7 @@ export class TargetObserver {
     this.#pods = platform.watches.cache<Pod, Weighed<Pod>>({
       ...shared,
       kind: PODS,
-      digest: (pod) => (isPodOf(key, pod) && !hasEnded(pod) ? keep(digestPod(pod)) : undefined),
+      digest: (pod) => (isLivePodOf(key, pod) ? keep(digestPod(pod)) : undefined),
     });
     this.#lease = new LeaseObserver(platform, wake, key.namespace);
   }
@@ -63,26 +63,18 @@ export class TargetObserver {
     if (blind) return { problem: blind };
     const workload = this.#workloads.items.values().next().value?.value;
     if (!workload || workload.metadata.deletionTimestamp) {
-      return {
-        problem: {
-          reason: 'TargetNotFound',
-          message: `There is no ${kind} ${name} in namespace ${namespace}. The policy starts by itself once there is.`,
-        },
-      };
+      const message = `There is no ${kind} ${name} in namespace ${namespace}. The policy starts by itself once there is.`;
+      return { problem: { reason: 'TargetNotFound', message } };
     }
-    const podSpec = workload.spec.template.spec;
-    const recognition = recognise(this.#platform.profiles, podSpec, {
-      profile: policy.spec.profile,
-      container: policy.spec.target.container,
-    });
+    const recognition = recognise(this.#platform.profiles, workload.spec.template.spec, hintsOf(policy.spec));
     if (!recognition.found) return { problem: recognition };
 
     const { container, profile, version } = recognition;
-    const serviceAccount = podSpec.serviceAccountName || 'default';
-    if (this.access?.account.name !== serviceAccount) {
+    const account = serviceAccountOf(workload);
+    if (this.access?.account.name !== account.name) {
       const { kube, clock } = this.#platform;
       this.access?.close();
-      this.access = new TargetAccess(kube, clock, { namespace, name: serviceAccount }, this.#shared);
+      this.access = new TargetAccess(kube, clock, account, this.#shared);
     }
     const { access } = this;
     const pods = this.#targetPods(container.name);
@@ -101,7 +93,7 @@ export class TargetObserver {
       LONG_AGO,
       ...states.map((state) => (state?.live ? (state.since as Monotonic) : this.#platform.clock.now())),
     );
-    const rollingOut = isRollingOut(workload);
+
     return {
       target: {
         key: this.#key,
@@ -109,11 +101,11 @@ export class TargetObserver {
         container,
         profile,
         version,
-        serviceAccount,
+        serviceAccount: account.name,
         pods,
         lease,
         leaseHidden: !lease && this.#lease.hidden,
-        rollingOut,
+        rollingOut: isRollingOut(workload),
         observedSince,
       },
       access,
@@ -139,8 +131,7 @@ export class TargetObserver {
       // The node's clock is asked only about a start from before we looked.
       const age = before ? 0 : Math.max(0, clock.wall() - (startOf(pod, container) ?? Infinity));
       if (running) starts.set(id, before?.get(id) ?? plus(clock.now(), -age));
-      const terminating = pod.metadata.deletionTimestamp !== undefined;
-      return { pod, name: pod.metadata.name, ready: isReady(pod), terminating, runningSince: starts.get(id) };
+      return targetPod(pod, starts.get(id));
     });
     return pods.sort((a, b) => compareText(a.name, b.name));
   }

@@ -1,7 +1,7 @@
 // Why a policy is not Ready.
 import type { KindReference } from '../api/objects.ts';
 import type { Resource } from '../api/resources.ts';
-import { describeGrant } from '../model/grants.ts';
+import { describeGrant, READ_VERBS } from '../model/grants.ts';
 import type { WatchFault, WatchState } from '../platform/kube/watch/faults.ts';
 import type { Recognition } from '../profiles/recognise.ts';
 
@@ -27,8 +27,7 @@ export interface Problem {
 
 export function watchProblem(resource: Resource, state: WatchState): Problem | undefined {
   if (state.live) return undefined;
-  if (state.fault === 'Forbidden')
-    return { reason: 'MissingGrant', message: describeGrant(resource, ['get', 'list', 'watch']) };
+  if (state.fault === 'Forbidden') return { reason: 'MissingGrant', message: describeGrant(resource, READ_VERBS) };
   if (state.fault === 'KindMissing') return missingKind(resource);
   if (state.fault === 'Starting') return { reason: 'Starting', message: `The watch of ${resource.kind} is starting.` };
   // The server's own words can change with each attempt, and can quote other tenants' objects.

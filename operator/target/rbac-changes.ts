@@ -1,9 +1,10 @@
 // Tells when a change of RBAC may have changed a ServiceAccount's rights, so that access reviews need no polling.
-import type { KubeObject } from '../api/objects.ts';
+import { objectKey, type KubeObject } from '../api/objects.ts';
+import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS, ROLES } from '../api/resources.ts';
+import { digestBinding, type Binding } from '../model/rbac.ts';
 import type { Cache } from '../platform/kube/watch/cache.ts';
 import type { Watches } from '../platform/kube/watches.ts';
 
-const RBAC = 'rbac.authorization.k8s.io/v1';
 const EVERY_ACCOUNT = '*';
 /** A binding for accounts of more namespaces counts as one for all, which keeps its digest small. */
 const MAX_NAMESPACES = 8;
@@ -11,12 +12,7 @@ const MAX_KEY = 320;
 /** Changes come in bursts, and the API server's authorizer hears of them about when we do. */
 const GATHER_MS = 500;
 
-interface Binding extends KubeObject {
-  roleRef: { kind: string; name: string };
-  subjects?: { kind: string; name: string; namespace?: string }[];
-}
-
-interface BindingDigest {
+interface BindingReach {
   resourceVersion: string;
   role: string;
   /** Undefined for a ClusterRoleBinding. */
@@ -34,47 +30,43 @@ export interface RbacListener {
   stateChanged(): void;
 }
 
-function accountNamespaces({ metadata, subjects = [] }: Binding): string[] {
-  const namespaces = subjects.flatMap(({ kind, name, namespace }) => {
-    if (kind === 'ServiceAccount') return namespace || metadata.namespace || [];
-    if (name === 'system:serviceaccounts' || name === 'system:authenticated') return EVERY_ACCOUNT;
-    return /^system:serviceaccounts?:([^:]+)/.exec(name)?.[1] ?? [];
+function accountNamespaces(subjects: string[]): string[] {
+  const namespaces = subjects.flatMap((subject) => {
+    if (/^\w+ system:(serviceaccounts|authenticated)$/.test(subject)) return EVERY_ACCOUNT;
+    return /^\w+ system:serviceaccounts?:([^:]+)/.exec(subject)?.[1] ?? [];
   });
   const distinct = [...new Set(namespaces.filter(({ length }) => length <= 63))];
   return distinct.length > MAX_NAMESPACES ? [EVERY_ACCOUNT] : distinct;
 }
 
-function roleKey(kind: string, namespace: string | undefined, name: string): string {
-  return (kind === 'Role' ? `${namespace}/${name}` : name).slice(0, MAX_KEY);
-}
-
 export class RbacChanges {
-  readonly #bindings: Cache<BindingDigest>[];
+  readonly #bindings: Cache<BindingReach>[];
   readonly #roles: Cache<string>[];
   readonly #listeners = new Set<RbacListener>();
   readonly #changedRoles = new Set<string>();
-  readonly #changedBindings = new Set<BindingDigest>();
+  readonly #changedBindings = new Set<BindingReach>();
   #gathering = false;
 
   constructor(watches: Watches) {
     const onState = (): void => this.#listeners.forEach((listener) => listener.stateChanged());
-    this.#bindings = ['RoleBinding', 'ClusterRoleBinding'].map((kind) =>
-      watches.cache<Binding, BindingDigest>({
-        kind: { apiVersion: RBAC, kind },
+    const roleChanged = (key: string): void => this.#note(this.#changedRoles, key.slice(0, MAX_KEY));
+    this.#bindings = [ROLE_BINDINGS, CLUSTER_ROLE_BINDINGS].map((kind) =>
+      watches.cache<Binding, BindingReach>({
+        kind,
         digest: (binding, previous) => this.#seeBinding(binding, previous),
         onRemove: (_key, binding) => this.#note(this.#changedBindings, binding),
         onState,
       }),
     );
-    this.#roles = ['Role', 'ClusterRole'].map((kind) =>
+    this.#roles = [ROLES, CLUSTER_ROLES].map((kind) =>
       watches.cache<KubeObject, string>({
-        kind: { apiVersion: RBAC, kind },
+        kind,
         metadataOnly: true,
-        digest: ({ metadata: { namespace, name, resourceVersion } }, previous) => {
-          if (resourceVersion !== previous) this.#note(this.#changedRoles, roleKey(kind, namespace, name));
-          return resourceVersion;
+        digest: ({ metadata }, previous) => {
+          if (metadata.resourceVersion !== previous) roleChanged(objectKey(metadata));
+          return metadata.resourceVersion;
         },
-        onRemove: (key) => this.#note(this.#changedRoles, key.slice(0, MAX_KEY)),
+        onRemove: roleChanged,
         onState,
       }),
     );
@@ -91,13 +83,13 @@ export class RbacChanges {
     return () => this.#listeners.delete(listener);
   }
 
-  #seeBinding(binding: Binding, previous: BindingDigest | undefined): BindingDigest | undefined {
+  #seeBinding(binding: Binding, previous: BindingReach | undefined): BindingReach | undefined {
     const { resourceVersion, namespace } = binding.metadata;
     if (previous?.resourceVersion === resourceVersion) return previous;
-    const namespaces = accountNamespaces(binding);
+    const { role, subjects } = digestBinding(binding);
+    const namespaces = accountNamespaces(subjects);
     if (namespaces.length === 0) return undefined;
-    const role = roleKey(binding.roleRef.kind, namespace, binding.roleRef.name);
-    const digest = { resourceVersion, role, where: namespace, namespaces };
+    const digest = { resourceVersion, role: role.slice(0, MAX_KEY), where: namespace, namespaces };
     if (previous) this.#note(this.#changedBindings, previous);
     this.#note(this.#changedBindings, digest);
     return digest;

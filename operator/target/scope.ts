@@ -1,11 +1,11 @@
 // Where a kind may be watched: within what the policy asks, the target may list, and this release may read.
 import type { KindRule } from '../api/kind-schema.ts';
 import { NAMESPACES, type Resource } from '../api/resources.ts';
-import { ALL_NAMESPACES, mayReadIn, readable } from '../model/reach.ts';
+import { mayReadIn, namedScope, readable } from '../model/reach.ts';
 import { accessTo, type AccessRequest } from '../model/rights.ts';
 import type { Target } from '../model/target.ts';
 import type { Config } from '../platform/config.ts';
-import { controllerScope, type ControllerScope } from '../profiles/scope.ts';
+import { controllerScope, isUnconfined, type ControllerScope } from '../profiles/scope.ts';
 import type { TargetAccess } from './access.ts';
 
 export interface Scope {
@@ -82,18 +82,15 @@ export interface ScopeQuestion {
 /** The policy's word outranks the controller's flags. Where both are silent, a cluster-wide right means all. */
 export async function scopeOfKind(config: Config, access: Access, question: ScopeQuestion): Promise<Scope> {
   const { rule, resource, target, selected } = question;
-  const named = rule.namespaces?.includes(ALL_NAMESPACES) ? 'all' : rule.namespaces;
+  const named = namedScope(rule);
   // Named namespaces are all reviewed, selected or not, so that no refusal tells of a label.
   if (selected && !Array.isArray(named)) return selectedScope(config, access, resource, selected);
   if (named === 'all' && !config.namespaceScoped && !(await mayListEverywhere(config, access, resource))) {
     return { namespaces: [], known: true, denied: [accessTo('list', resource)], partlyHidden: false };
   }
   if (named) return resolveScope(config, access, resource, named);
-  const { profile, container, key } = target;
-  const flagged = (whenUnset: 'all' | 'own' | undefined): ControllerScope['namespaces'] =>
-    controllerScope({ ...profile, scope: { ...profile.scope, whenUnset } }, container, key.namespace).namespaces;
-  const stated = flagged(profile.scope?.whenUnset);
-  // A flag that is set, and that we cannot read, still leaves the scope unknown.
-  const inferred = stated ?? ((await mayListEverywhere(config, access, resource)) ? flagged('all') : undefined);
+  const stated = controllerScope(target.profile, target.container, target.key.namespace).namespaces;
+  const inferred =
+    stated ?? (isUnconfined(target) && (await mayListEverywhere(config, access, resource)) ? 'all' : undefined);
   return resolveScope(config, access, resource, inferred);
 }

@@ -1,10 +1,9 @@
 import type { TSchema } from '@sinclair/typebox';
 import { ClusterPolicySpec, ClusterPolicyStatus } from '../../operator/api/cluster-policy-schema.ts';
 import { IncidentSpec, IncidentStatus } from '../../operator/api/incident-schema.ts';
-import { GROUP, VERSION } from '../../operator/api/names.ts';
+import { CRD_VERSION_ANNOTATION, GROUP, VERSION } from '../../operator/api/names.ts';
 import { PolicySpec } from '../../operator/api/policy-schema.ts';
 import { PolicyStatus } from '../../operator/api/status-schema.ts';
-import { CRD_VERSION_ANNOTATION } from '../../operator/commands/hooks/crd-version.ts';
 import { mapSchema, plain, type Schema } from './schema.ts';
 import manifest from '../../package.json' with { type: 'json' };
 

@@ -4,7 +4,7 @@ import { choice, dnsLabel, list, optional, record, text } from '../../api/schema
 import { checkSchema } from '../../api/validate.ts';
 import type { WallTime } from '../../model/time.ts';
 import { problemAt } from '../../platform/input/locate.ts';
-import { didYouMean } from '../../platform/input/near-miss.ts';
+import { withHint } from '../../platform/input/near-miss.ts';
 import { InputError } from '../../platform/input/problem.ts';
 import { readDocuments } from '../../platform/input/read.ts';
 import { PROBLEM_CLASSES, type Problem } from './problem.ts';
@@ -30,10 +30,8 @@ function isDay(text: string): boolean {
 /** Throws InputError. */
 export async function readAcknowledgements(path: string): Promise<Acknowledgement[]> {
   return (await readDocuments(path)).flatMap((document) => {
-    const wrong = checkSchema(AcknowledgedFile, document.value).map(({ path, message, unknownField, allowed = [] }) =>
-      problemAt(document, path, message + (unknownField === undefined ? '' : didYouMean(unknownField, allowed))),
-    );
-    if (wrong.length > 0) throw new InputError(...wrong);
+    const wrong = checkSchema(AcknowledgedFile, document.value).map(withHint);
+    if (wrong.length > 0) throw new InputError(...wrong.map(({ path, message }) => problemAt(document, path, message)));
     const { acknowledged } = document.value as Static<typeof AcknowledgedFile>;
     const index = acknowledged.findIndex(({ until }) => until !== undefined && !isDay(until));
     if (index >= 0)

@@ -3,14 +3,14 @@ import { formatDuration } from '../../api/duration.ts';
 import type { KindRule } from '../../api/kind-schema.ts';
 import { sameKind, type Workload } from '../../api/objects.ts';
 import type { FullSpec } from '../../api/policy-schema.ts';
-import { targetId, targetOf, type WatchPolicy } from '../../api/policy.ts';
+import { byAge, targetId, targetOf, type WatchPolicy } from '../../api/policy.ts';
 import { NAMESPACES, POLICIES, type Resource } from '../../api/resources.ts';
 import { formatSelector } from '../../api/selector.ts';
 import { withKinds } from '../../model/kind-facts.ts';
 import { withoutManagedFields } from '../../model/managed-fields.ts';
 import { commonReach, type Reach } from '../../model/rbac.ts';
-import { ALL_NAMESPACES } from '../../model/reach.ts';
-import { recognise, type Profiles } from '../../profiles/recognise.ts';
+import { namedScope } from '../../model/reach.ts';
+import { hintsOf, recognise, type Profiles } from '../../profiles/recognise.ts';
 import { watchReach, type Claim } from '../../target/discovery/claims.ts';
 import { asCandidate, describeWorkload, withRights, type Controller } from '../../target/discovery/controllers.ts';
 import { previewsOf, readClusterFacts, survey, type Survey } from '../survey/survey.ts';
@@ -73,14 +73,13 @@ async function installedPolicies(
 ): Promise<Map<string, WatchPolicy>> {
   if (!(await reader.kube.resolve(POLICIES))) return new Map();
   const policies = await reader.collect<WatchPolicy>(POLICIES, withoutManagedFields, { namespace });
-  const createdAt = ({ metadata }: WatchPolicy): string => `${metadata.creationTimestamp} ${metadata.name}`;
-  policies.sort((a, b) => createdAt(b).localeCompare(createdAt(a)));
+  policies.sort((a, b) => byAge(b.metadata, a.metadata));
   return new Map(policies.map((policy) => [targetId(targetOf(policy)), policy]));
 }
 
 async function reachOfRule(reader: ClusterReader, rule: KindRule, resource: Resource, usual: Reach): Promise<Reach> {
   if (!resource.namespaced) return 'all';
-  const named = rule.namespaces?.includes(ALL_NAMESPACES) ? 'all' : rule.namespaces;
+  const named = namedScope(rule);
   if (!rule.namespaceSelector) return named ?? usual;
   const options = { labelSelector: formatSelector(rule.namespaceSelector), metadataOnly: true };
   return commonReach(named ?? 'all', await reader.collect(NAMESPACES, ({ metadata }) => metadata.name, options));
@@ -129,8 +128,7 @@ export async function findSubjects(
   const found = await survey(reader, cluster, namespace, (workload: Workload) => {
     const { kind, metadata, spec } = workload;
     const policy = policies.get(targetId({ kind, namespace: metadata.namespace ?? '', name: metadata.name }));
-    const hints = policy && { profile: policy.spec.profile, container: policy.spec.target.container };
-    const recognition = hints && recognise(profiles, spec.template.spec, hints);
+    const recognition = policy && recognise(profiles, spec.template.spec, hintsOf(policy.spec));
     if (!recognition?.found) return asCandidate(workload, cluster);
     guarded.push(withRights(describeWorkload(workload, recognition), cluster));
     return guarded.at(-1);

@@ -1,11 +1,11 @@
 import { readdir } from 'node:fs/promises';
 import { gt, valid } from 'semver';
+import { CRD_VERSION_ANNOTATION } from '../../api/names.ts';
 import type { KubeObject } from '../../api/objects.ts';
 import { CRDS, resourcePath } from '../../api/resources.ts';
 import { dataFile } from '../../platform/data-files.ts';
 import { readDocuments } from '../../platform/input/read.ts';
 import type { Kube } from '../../platform/kube/client.ts';
-import { CRD_VERSION_ANNOTATION } from './crd-version.ts';
 
 function releaseOf(crd: KubeObject | undefined): string {
   return valid(crd?.metadata.annotations?.[CRD_VERSION_ANNOTATION]) ?? '0.0.0';

@@ -3,7 +3,7 @@ import type { PolicySpec } from '../../api/policy-schema.ts';
 import type { SettingStatus } from '../../api/status-schema.ts';
 import type { InputDocument } from '../../platform/input/documents.ts';
 import { tune, type TuneResult } from '../../podspec/tune.ts';
-import { recognise, type Profiles, type Recognition } from '../../profiles/recognise.ts';
+import { hintsOf, recognise, type Profiles, type Recognition } from '../../profiles/recognise.ts';
 import type { PolicySet } from './policies.ts';
 import { templateOf } from './template.ts';
 import { Workloads, placeOf, type PlacedWorkload } from './workloads.ts';
@@ -38,7 +38,7 @@ function describe(settings: SettingStatus[], ...ways: SettingStatus['met'][]): s
 
 function tuneWorkload(workload: PlacedWorkload, spec: PolicySpec, profiles: Profiles): Tuned | Failure {
   const template = templateOf(workload);
-  const controller = recognise(profiles, template.spec, { profile: spec.profile, container: spec.target.container });
+  const controller = recognise(profiles, template.spec, hintsOf(spec));
   if (!controller.found) return { problem: `${placeOf(workload)}: ${controller.message}` };
   const tuned = tune(template, spec, controller);
   const refusals = describe(tuned.settings, 'Refused');

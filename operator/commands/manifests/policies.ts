@@ -1,10 +1,11 @@
 import { valueAt } from '../../api/field-path.ts';
 import { GROUP } from '../../api/names.ts';
 import type { PolicySpec } from '../../api/policy-schema.ts';
-import { checkClusterPolicy, checkPolicy, withoutNulls, type PolicyProblem } from '../../api/validate.ts';
+import type { PolicyProblem } from '../../api/semantics.ts';
+import { checkClusterPolicy, checkPolicy, withoutNulls } from '../../api/validate.ts';
 import { refuseDuplicateKeys, type InputDocument } from '../../platform/input/documents.ts';
 import { problemAt } from '../../platform/input/locate.ts';
-import { didYouMean, nearMiss } from '../../platform/input/near-miss.ts';
+import { nearMiss, withHint } from '../../platform/input/near-miss.ts';
 import { InputError, type InputProblem } from '../../platform/input/problem.ts';
 import { inputName, readText } from '../../platform/input/read.ts';
 import { loadProfiles } from '../../platform/profiles/load.ts';
@@ -55,10 +56,8 @@ function isClusterWide({ object }: Pick<PlacedObject, 'object'>): boolean {
 function problemsOf(placed: PlacedObject, profiles: Profiles): InputProblem[] {
   const check = isClusterWide(placed) ? checkClusterPolicy : checkPolicy;
   return [...check(placed.object), ...unknownProfile(placed, profiles)]
-    .map(({ path, message, unknownField, allowed = [] }) => {
-      const hint = unknownField === undefined ? '' : didYouMean(unknownField, allowed);
-      return problemAt(placed.document, [...placed.path, ...path], message + hint);
-    })
+    .map(withHint)
+    .map(({ path, message }) => problemAt(placed.document, [...placed.path, ...path], message))
     .toSorted((a, b) => (a.line ?? 0) - (b.line ?? 0));
 }
 

@@ -20,9 +20,9 @@ export class KindFinder {
   readonly warnings = new Set<string>();
   readonly #kube: Kube;
   readonly #served: ServedKinds;
-  readonly #profiles: Profiles | undefined;
+  readonly #profiles: Profiles;
 
-  constructor(kube: Kube, profiles?: Profiles) {
+  constructor(kube: Kube, profiles: Profiles) {
     this.#kube = kube;
     this.#served = new ServedKinds(kube, systemClock);
     this.#profiles = profiles;
@@ -53,8 +53,8 @@ export class KindFinder {
 
   async #profileOf({ metadata: { namespace }, spec, status }: PolicyToGrant): Promise<Profile | undefined> {
     const name = spec.profile ?? status?.target?.profile;
-    if (name !== undefined) return this.#profiles?.get(name);
-    if (spec.kinds || !spec.target || !this.#profiles) return undefined;
+    if (name !== undefined) return this.#profiles.get(name);
+    if (spec.kinds || !spec.target) return undefined;
     const { kind = 'Deployment', container } = spec.target;
     const workload = await this.#kube.get<Workload>(WORKLOADS[kind], { namespace, name: spec.target.name });
     const recognition = workload && recognise(this.#profiles, workload.spec.template.spec, { container });

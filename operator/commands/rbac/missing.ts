@@ -1,13 +1,13 @@
-import { groupOf } from '../../api/objects.ts';
 import type { Resource } from '../../api/resources.ts';
 import { matchesSelector } from '../../api/selector.ts';
 import { KIND_VERBS, grantedVerbs } from '../../model/grants.ts';
 import { isManaged } from '../../model/reach.ts';
+import { accessTo } from '../../model/rights.ts';
 import { mayServiceAccount } from '../../platform/kube/access.ts';
 import type { Kube } from '../../platform/kube/client.ts';
 import { hasCode } from '../../platform/kube/errors.ts';
 import { KindFinder, type PolicyToGrant } from './kinds.ts';
-import { findReleases, type Release } from './releases.ts';
+import type { Release } from './releases.ts';
 
 export interface MissingGrant {
   resource: Resource;
@@ -35,14 +35,10 @@ async function checkGrant(
   const wanted = granted.length > 0 ? granted : KIND_VERBS;
   const unchecked = { resource, verbs: wanted, checked: false };
   if (!release) return unchecked;
-  const request = {
-    group: groupOf(resource.apiVersion),
-    resource: resource.plural,
-    namespace: resource.namespaced ? namespace : undefined,
-  };
+
   try {
     const allowed = await Promise.all(
-      wanted.map((verb) => mayServiceAccount(kube, release.account, { ...request, verb })),
+      wanted.map((verb) => mayServiceAccount(kube, release.account, accessTo(verb, resource, namespace))),
     );
     return { resource, verbs: wanted.filter((_, index) => !allowed[index]), checked: true };
   } catch (error) {
@@ -55,11 +51,11 @@ async function checkGrant(
 export async function missingGrants(
   kube: Kube,
   policy: PolicyToGrant,
-  releases?: Release[],
-  kinds = new KindFinder(kube),
+  releases: Release[],
+  kinds: KindFinder,
 ): Promise<MissingGrant[]> {
   const { namespace } = policy.metadata;
-  const release = releaseFor(releases ?? (await findReleases(kube, namespace)), policy);
+  const release = releaseFor(releases, policy);
   const missing: MissingGrant[] = [];
   for (const resource of await kinds.resourcesOf(policy))
     missing.push(await checkGrant(kube, release, resource, namespace));

@@ -2,6 +2,7 @@
 import type { IncidentClass, IncidentEvidence } from '../../api/incident-schema.ts';
 import type { WatchIncident, WatchPolicy } from '../../api/policy.ts';
 import type { PolicyStatus } from '../../api/status-schema.ts';
+import { wasHeldBy } from '../../model/gates.ts';
 import { MAX_PER_POLICY } from '../../target/incidents.ts';
 import { age, counted, plain, table } from '../text.ts';
 
@@ -65,7 +66,7 @@ export function kindsCovered(policy: WatchPolicy): string {
 }
 
 function heldRestart({ metadata, spec, status }: WatchIncident, since: string | undefined): HeldRestart | [] {
-  const hold = status?.actions?.findLast(({ action, message }) => action === 'Hold' && message.startsWith('Observe:'));
+  const hold = status?.actions?.findLast((action) => wasHeldBy(action, 'Observe'));
   const witness = status?.evidence?.witness;
   if (!status || !hold || !witness || (since && Date.parse(hold.time) < Date.parse(since))) return [];
   const { outcome } = status;

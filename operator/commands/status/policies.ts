@@ -1,6 +1,6 @@
 import { objectKey } from '../../api/objects.ts';
 import { targetOf, type WatchPolicy } from '../../api/policy.ts';
-import type { Condition } from '../../api/status-schema.ts';
+import { conditionOf, type Condition } from '../../api/status-schema.ts';
 import { contextCell, type InContext } from '../contexts.ts';
 import { colors } from '../output.ts';
 import { age, plain, table } from '../text.ts';
@@ -13,7 +13,7 @@ const TIMELINE_HINT = 'For a timeline: watchpolicy status incident/NAME -n NAMES
 const PAINT = { True: colors.green, False: colors.red, Unknown: colors.yellow };
 
 function conditionsOf({ status }: WatchPolicy): Condition[] {
-  return ASPECTS.flatMap((aspect) => status?.conditions?.find(({ type }) => type === aspect) ?? []);
+  return ASPECTS.flatMap((aspect) => conditionOf(status, aspect) ?? []);
 }
 
 function targetName(policy: WatchPolicy): string {
@@ -54,8 +54,7 @@ function incidentLines({ incidents, context }: InContext<Pick<View, 'incidents'>
 }
 
 function overviewRow(policy: WatchPolicy, now: number): string[] {
-  const conditions = conditionsOf(policy);
-  const aspects = ASPECTS.map((aspect) => conditions.find(({ type }) => type === aspect)?.status);
+  const aspects = ASPECTS.map((aspect) => conditionOf(policy.status, aspect)?.status);
   const { namespace, name } = policy.metadata;
   const since = modeSince(policy);
   const mode = [modeOf(policy), since ? age(now - Date.parse(since)) : '-', kindsCovered(policy)];

@@ -79,7 +79,7 @@ export async function runSuggest(argument: string | undefined, flags: SuggestFla
   }
 
   const drafts = await draftAll(reader, found, flags);
-  const grants = await describeMissingGrants(reader, drafts);
+  const grants = await describeMissingGrants(reader, profiles, drafts);
   const lacking = [...grants, ...[...reader.gaps].map((gap) => `Could not see ${gap}.`)];
   const general = [...lacking, ...withoutKinds(found)];
   // In a pipe or a file nobody reads the comments.

@@ -12,7 +12,7 @@ import { adviceFor, kindFacts } from '../../model/kind-facts.ts';
 import { canProbe } from '../../model/nudging.ts';
 import { isSomewhere, reachOf } from '../../model/rbac.ts';
 import { ALL_NAMESPACES } from '../../model/reach.ts';
-import { controllerScope } from '../../profiles/scope.ts';
+import { isUnconfined } from '../../profiles/scope.ts';
 import type { Claim } from '../../target/discovery/claims.ts';
 import { workloadName, type Controller } from '../../target/discovery/controllers.ts';
 import { guessedExpression, scopeOf } from '../../target/discovery/kind-rule.ts';
@@ -78,14 +78,14 @@ function churnBudget({ measured }: SeenKind, sampleMs: number, comment: Comment)
 }
 
 function scope(claim: Claim, comment: Comment): Pick<KindRule, 'namespaces' | 'namespaceSelector'> {
-  const { profile, container, key, grants, scope: stated } = claim.controller;
+  const { grants, scope: stated } = claim.controller;
   const found = scopeOf(claim);
   comment(['namespaceSelector'], 'Another instance handles these namespaces.');
-  const unconfined = { ...profile, scope: { ...profile.scope, whenUnset: 'all' as const } };
+
   const isEverywhere =
     claim.resource.namespaced &&
     stated.namespaces === undefined &&
-    controllerScope(unconfined, container, key.namespace).namespaces === 'all' &&
+    isUnconfined(claim.controller) &&
     reachOf(grants, claim.resource, ['list']) === 'all';
   if (!isEverywhere || found.namespaces || found.namespaceSelector) {
     comment(['namespaces'], 'Its ServiceAccount may handle them only here.');

@@ -1,5 +1,7 @@
 import pLimit from 'p-limit';
 import { describeGrant, formatGrant, grantedVerbs, grantsFor } from '../../model/grants.ts';
+import type { Profiles } from '../../profiles/recognise.ts';
+import { KindFinder } from '../rbac/kinds.ts';
 import { missingGrants } from '../rbac/missing.ts';
 import { findReleases } from '../rbac/releases.ts';
 import type { Reader } from '../survey/survey.ts';
@@ -8,10 +10,11 @@ import type { Draft } from './draft.ts';
 const POLICIES_AT_ONCE = 4;
 
 /** The Helm values that the operator lacks for these policies, as lines of text. Empty if it lacks none. */
-export async function describeMissingGrants(reader: Reader, drafts: Draft[]): Promise<string[]> {
+export async function describeMissingGrants(reader: Reader, profiles: Profiles, drafts: Draft[]): Promise<string[]> {
   const lists = await reader.attempt("the operator's rights", async () => {
     const releases = await findReleases(reader.kube, reader.home);
-    return pLimit(POLICIES_AT_ONCE).map(drafts, ({ policy }) => missingGrants(reader.kube, policy, releases));
+    const kinds = new KindFinder(reader.kube, profiles);
+    return pLimit(POLICIES_AT_ONCE).map(drafts, ({ policy }) => missingGrants(reader.kube, policy, releases, kinds));
   });
   const missing = lists?.flat() ?? [];
   const grantable = missing.filter(({ resource }) => grantedVerbs(resource).length > 0);

@@ -3,6 +3,7 @@ import { CLUSTER_POLICY_LABEL } from '../../api/cluster-policy-schema.ts';
 import type { Lease, Workload } from '../../api/objects.ts';
 import type { PolicySpec } from '../../api/policy-schema.ts';
 import { targetId, targetOf, type WatchPolicy } from '../../api/policy.ts';
+import { conditionOf } from '../../api/status-schema.ts';
 import type { Profiles } from '../../profiles/recognise.ts';
 import { recogniseWorkload, type WorkloadFacts } from '../../target/discovery/controllers.ts';
 import { generatedName } from './generate.ts';
@@ -76,9 +77,7 @@ export function digestHolder({ metadata: { namespace, name, uid }, spec }: Lease
 }
 
 function shortfallOf({ metadata, status }: WatchPolicy): Shortfall | undefined {
-  const [ready, responsive] = ['Ready', 'Responsive'].map((name) =>
-    status?.conditions?.find(({ type }) => type === name),
-  );
+  const [ready, responsive] = [conditionOf(status, 'Ready'), conditionOf(status, 'Responsive')];
   if (!ready || !responsive || status?.observedGeneration !== metadata.generation) return UNREPORTED;
   const lacking = ready.status !== 'True' ? ready : responsive.status === 'Unknown' ? responsive : undefined;
   return lacking && { reason: lacking.reason, message: lacking.message };

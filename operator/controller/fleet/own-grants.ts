@@ -4,12 +4,12 @@ import { isDeepStrictEqual } from 'node:util';
 import { groupOf } from '../../api/objects.ts';
 import { compareText } from '../../api/order.ts';
 import { CLUSTER_ROLES, type Resource } from '../../api/resources.ts';
-import { BUILT_IN_GROUP } from '../../model/grants.ts';
+import { BUILT_IN_GROUP, READ_VERBS } from '../../model/grants.ts';
 import type { Rule } from '../../model/rbac.ts';
 import { hasCode } from '../../platform/kube/errors.ts';
 import type { Platform } from '../../platform/platform.ts';
 
-const VERBS = { read: ['get', 'list', 'watch'], patch: ['patch'] };
+const VERBS = { read: READ_VERBS, patch: ['patch'] };
 
 function isIn(rules: Rule[], { apiVersion, plural }: Resource): boolean {
   return rules.some(

@@ -5,10 +5,11 @@ import { sameKind } from '../../api/objects.ts';
 import { compareText } from '../../api/order.ts';
 import { targetId } from '../../api/policy.ts';
 import type { Resource } from '../../api/resources.ts';
-import type { Condition } from '../../api/status-schema.ts';
-import { describeGrant, grantsFor } from '../../model/grants.ts';
+import { conditionOf, type Verdict } from '../../api/status-schema.ts';
+import { describeGrant, grantsFor, READ_VERBS } from '../../model/grants.ts';
 import { isSomewhere } from '../../model/rbac.ts';
-import { formatTime, type WallTime } from '../../model/time.ts';
+import type { WallTime } from '../../model/time.ts';
+import { stamped, whyNotReady } from '../status.ts';
 import type { Cover } from './changes.ts';
 import { UNREPORTED, type Shortfall } from './digests.ts';
 import { generatedName } from './generate.ts';
@@ -51,7 +52,7 @@ function gapOf(cover: Cover, { failures, forbidden }: Coverage): Gap | undefined
       const [first, ...more] = unreadable(cover, forbidden);
       if (!first) return gap('PartlyGuarded', refusal ?? cover.policy.shortfall ?? shortfall);
       const state = more.length + 1 === claims.length ? 'OutOfReach' : 'PartlyGuarded';
-      return gap(state, { reason: 'MissingGrant', message: describeGrant(first, ['get', 'list', 'watch']) });
+      return gap(state, { reason: 'MissingGrant', message: describeGrant(first, READ_VERBS) });
     }
   }
 }
@@ -59,22 +60,12 @@ function gapOf(cover: Cover, { failures, forbidden }: Coverage): Gap | undefined
 /** Keeps the counts that are there. */
 export function withReady(
   { metadata, status }: ClusterWatchPolicy,
-  ready: Pick<Condition, 'status' | 'reason' | 'message'>,
+  ready: Verdict,
   wall: WallTime,
 ): ClusterPolicyStatus {
   const observedGeneration = metadata.generation ?? 0;
-  const condition = (type: string, value: Condition['status']): Condition => {
-    const before = status?.conditions?.find((each) => each.type === type && each.status === value);
-    const lastTransitionTime = before?.lastTransitionTime ?? formatTime(wall);
-    return { ...ready, type, status: value, observedGeneration, lastTransitionTime };
-  };
-  const why =
-    ready.status === 'True' ? [] : [condition(ready.reason === 'InvalidPolicy' ? 'Stalled' : 'Reconciling', 'True')];
-  return fitToSchema(ClusterPolicyStatus, {
-    ...status,
-    observedGeneration,
-    conditions: [condition('Ready', ready.status), ...why],
-  });
+  const conditions = stamped({ Ready: ready, ...whyNotReady(ready) }, status, observedGeneration, wall);
+  return fitToSchema(ClusterPolicyStatus, { ...status, observedGeneration, conditions });
 }
 
 export function buildClusterStatus(owner: ClusterWatchPolicy, coverage: Coverage, wall: WallTime): ClusterPolicyStatus {
@@ -94,9 +85,8 @@ export function buildClusterStatus(owner: ClusterWatchPolicy, coverage: Coverage
   };
 
   // A controller that comes later does not take Ready away.
-  const wasReady = owner.status?.conditions?.some(
-    (each) => each.type === 'Ready' && each.status === 'True' && each.observedGeneration === owner.metadata.generation,
-  );
+  const before = conditionOf(owner.status, 'Ready');
+  const wasReady = before?.status === 'True' && before.observedGeneration === owner.metadata.generation;
   const isStarting = !wasReady && generated.some((cover) => gapOf(cover, coverage)?.reason === UNREPORTED.reason);
   if (isStarting) {
     return withReady(

@@ -3,6 +3,7 @@ import { CLUSTER_POLICY_LABEL, type ClusterWatchPolicy } from '../../api/cluster
 import { API_VERSION } from '../../api/names.ts';
 import type { ObjectMeta } from '../../api/objects.ts';
 import { CLUSTER_POLICIES, POLICIES } from '../../api/resources.ts';
+import { pointer, sameUid } from '../../model/json-patch.ts';
 import { hasCode, unlessMissing } from '../../platform/kube/errors.ts';
 import type { Platform } from '../../platform/platform.ts';
 import { parseSelector } from '../../profiles/selector-text.ts';
@@ -11,7 +12,7 @@ import { pickLabels } from './digests.ts';
 import { generatedName } from './generate.ts';
 import { selectorKeys } from './select.ts';
 
-const LABEL_PATH = `/metadata/labels/${CLUSTER_POLICY_LABEL.replace('/', '~1')}`;
+const LABEL_PATH = pointer(['metadata', 'labels', CLUSTER_POLICY_LABEL]);
 
 /** It takes on only the labels by which this release knows its policies: a GitOps tool would prune it for others. */
 function marksOf(
@@ -39,7 +40,7 @@ export async function perform({ kube, config, log }: Platform, write: Write): Pr
     });
   } else {
     const patch = [
-      { op: 'test', path: '/metadata/uid', value: write.policy.uid },
+      sameUid(write.policy),
       { op: 'replace', path: LABEL_PATH, value: owner.metadata.name },
       { op: 'add', path: '/metadata/ownerReferences', value: marks.ownerReferences },
       { op: 'add', path: '/spec', value: spec },

@@ -1,5 +1,6 @@
 import { groupOf, type KubeObject } from '../../api/objects.ts';
 import { CRDS, type Resource } from '../../api/resources.ts';
+import { resourceName } from '../../model/grants.ts';
 import type { Target } from '../../model/target.ts';
 import type { Monotonic } from '../../model/time.ts';
 import { errorMessage } from '../../platform/kube/errors.ts';
@@ -24,10 +25,9 @@ export class CrdInquiry {
   constructor(services: Services, resource: Resource, wake: Wake) {
     this.#services = services;
     this.#resource = resource;
-    const group = groupOf(resource.apiVersion);
-    this.#name = `${resource.plural}.${group}`;
+    this.#name = resourceName(resource);
     // The group of a CRD always holds a dot.
-    if (services.config.namespaceScoped || !group.includes('.')) return;
+    if (services.config.namespaceScoped || !groupOf(resource.apiVersion).includes('.')) return;
     this.#generation = services.watches.cache<KubeObject, number>({
       kind: CRDS,
       fieldSelector: `metadata.name=${this.#name}`,
@@ -79,9 +79,7 @@ export class CrdInquiry {
   async #warnings({ pods, lease, container }: Target): Promise<string[]> {
     const running = pods.filter(({ runningSince }) => runningSince !== undefined);
     const writers = lease?.holder ? running.filter(({ name }) => name === lease.holder) : running;
-    const reads = writers
-      .slice(0, MAX_PODS_READ)
-      .map(({ pod }) => readLogs(this.#services.kube, pod, container.name, {}));
+    const reads = writers.slice(0, MAX_PODS_READ).map(({ pod }) => readLogs(this.#services.kube, pod, container.name));
     return unknownFieldsIn((await this.#orNothing(Promise.all(reads)))?.join('\n') ?? '');
   }
 

@@ -1,7 +1,6 @@
 import { millis } from '../../api/duration.ts';
-import { metricsEndpoint, readingOf, type QueuedKind } from '../../model/queues.ts';
+import { metricsEndpoint, queuedKind, readingOf } from '../../model/queues.ts';
 import { NEVER, plus, type Monotonic } from '../../model/time.ts';
-import type { WatchedKind } from '../../model/watched-kind.ts';
 import { controllerScope } from '../../profiles/scope.ts';
 import type { PolicyContext } from '../../target/context.ts';
 import { scrapeTarget } from '../../target/metrics.ts';
@@ -45,8 +44,8 @@ export class IdleWatch {
     const comparable = this.deadline < NEVER && watch.state().live && watch.hot.all.size === 0;
     const scrape = comparable && (await this.#seesAllObjects(context)) && (await scrapeTarget(this.#services, context));
     const found = scrape && 'samples' in scrape ? scrape : undefined;
-    const others = context.kinds.filter((kind) => kind !== watch.kind).map(queued);
-    const reconciles = found && readingOf(found.samples, queued(watch.kind), others)?.finished;
+    const others = context.kinds.filter((kind) => kind !== watch.kind).map(queuedKind);
+    const reconciles = found && readingOf(found.samples, queuedKind(watch.kind), others)?.finished;
     const totals = { at: clock.now(), writes: watch.writes, ownWrites: watch.ownWrites, objects: watch.objects };
     this.#detector.add(found && reconciles !== undefined ? { ...totals, pod: found.pod, reconciles } : undefined);
     return this.#detector.rate;
@@ -65,8 +64,4 @@ export class IdleWatch {
 
 function hasMetrics({ policy, target }: PolicyContext): boolean {
   return metricsEndpoint(policy.spec, target) !== undefined;
-}
-
-function queued({ resource, facts }: WatchedKind): QueuedKind {
-  return { ...resource, queues: facts.queues };
 }

@@ -1,6 +1,7 @@
 // Keeps one policy's settings in its target's pods. Each reconcile takes at most one step, and all that the next one needs
 // is in the cluster by then.
 import type { Workload } from '../../api/objects.ts';
+import { conditionOf } from '../../api/status-schema.ts';
 import { earliest, NEVER, plus } from '../../model/time.ts';
 import type { Cache } from '../../platform/kube/watch/cache.ts';
 import type { Wake } from '../../platform/runtime/queue.ts';
@@ -75,7 +76,7 @@ export function createTuningDuty(services: Services, webhook: WebhookRoutes, wak
 
   function warnOfBudgets(reconcile: Reconcile, budgets: Budget[]): string | undefined {
     const warning = budgetWarning(budgets);
-    const told = reconcile.policy.status?.conditions?.find(({ type }) => type === 'Tuned')?.message;
+    const told = conditionOf(reconcile.policy.status, 'Tuned')?.message;
     if (warning && warning !== lastWarning && !told?.includes(warning)) {
       services.events.record(subjects(reconcile), 'Warning', 'EvictionImpossible', warning);
     }

@@ -67,7 +67,8 @@ async function replace(reconcile: Reconcile, facts: PodFacts, action: PodAction)
 
   const disruption = { evict: pod, rollback: step === 'Delete', beside: step === 'SetAside', prepare };
   const hold = await services.restarter.disrupt(context, disruption);
-  if (hold && hold.gate !== 'SecondPod') return heldBy(hold, `Would evict pod ${name} to apply the settings`);
+  if (hold && hold.gate !== 'SecondPod')
+    return heldBy({ ...hold, gate: hold.gate }, `Would evict pod ${name} to apply the settings`);
   if (!hold && step !== 'Delete') services.metrics.actionTaken(reconcile.policy, 'Tune');
   const done =
     step === 'Delete' ? `Deleted pod ${name}, which tuning broke` : `Evicted pod ${name} to apply the settings`;

@@ -7,7 +7,7 @@ import { readOnlyHold, type RestoreGate, type TimedHold } from '../../model/gate
 import { withKinds } from '../../model/kind-facts.ts';
 import { accessTo } from '../../model/rights.ts';
 import { earliest, plus, type Monotonic } from '../../model/time.ts';
-import { hasEnded, isPodOf, podsWanted, rollsOnChange } from '../../model/workloads.ts';
+import { changeReplacesPods, isLivePodOf, podsWanted, rollsOnChange, serviceAccountOf } from '../../model/workloads.ts';
 import { errorMessage, hasCode } from '../../platform/kube/errors.ts';
 import { readRecord, UnreadableRecord, type Edit, type TuningRecord } from '../../podspec/record.ts';
 import { restore, stillHolds } from '../../podspec/restore.ts';
@@ -127,7 +127,7 @@ export class Removal {
     };
     const readOnly = ours.length > 0 && readOnlyHold(this.#policy.spec, config.paused);
     if (readOnly) return { ...readOnly, retryAt: plus(clock.now(), LONGEST_SLEEP_MS) };
-    if (ours.length > 0 && podsWanted(workload) > 0 && rollsOnChange(workload)) {
+    if (ours.length > 0 && changeReplacesPods(workload)) {
       const hold = await restarter.disrupt(this.#context(workload, pods), { rollOut });
       if (hold) return hold;
     } else if (!(await rollOut())) {
@@ -180,7 +180,7 @@ export class Removal {
     const scope = { namespace: this.#key.namespace, labelSelector: formatSelector(spec.selector) };
     const pods: Pod[] = [];
     for await (const pod of this.#services.kube.list<Pod>(PODS, scope)) {
-      if (isPodOf(this.#key, pod) && !hasEnded(pod) && !pod.metadata.deletionTimestamp) pods.push(pod);
+      if (isLivePodOf(this.#key, pod) && !pod.metadata.deletionTimestamp) pods.push(pod);
     }
     return pods;
   }
@@ -190,11 +190,7 @@ export class Removal {
     const { kube, clock, profiles } = this.#services;
     const policy = this.#policy;
     const profile = profiles.get(policy.status?.target?.profile ?? '');
-    const account = {
-      namespace: this.#key.namespace,
-      name: workload.spec.template.spec.serviceAccountName ?? 'default',
-    };
-    const access = new TargetAccess(kube, clock, account);
+    const access = new TargetAccess(kube, clock, serviceAccountOf(workload));
     return {
       policy: profile ? { ...policy, spec: withKinds(policy.spec, profile) } : policy,
       target: { key: this.#key, profile: profile ?? {}, workload, pods: pods.map((pod) => ({ pod })) },

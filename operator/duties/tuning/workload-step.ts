@@ -1,6 +1,6 @@
 // Writes the change that the plan wants into the workload's template.
 import { plus, type Monotonic } from '../../model/time.ts';
-import { podsWanted, rollsOnChange } from '../../model/workloads.ts';
+import { changeReplacesPods } from '../../model/workloads.ts';
 import { errorMessage, hasCode } from '../../platform/kube/errors.ts';
 import { fingerprint } from '../../podspec/fingerprint.ts';
 import { readRecord, type TuningRecord } from '../../podspec/record.ts';
@@ -55,7 +55,7 @@ async function apply(
       ? `Would patch the ${workload.kind} with ${describe(requests)}`
       : `Would restore the ${workload.kind}`;
   if (context.readOnly && !rollback) return heldBy(context.readOnly, intent);
-  if (changed && podsWanted(workload) > 0 && rollsOnChange(workload)) {
+  if (changed && changeReplacesPods(workload)) {
     const hold = await services.restarter.disrupt(context, { rollOut, rollback });
     if (hold) return heldBy(hold, intent);
   } else {

@@ -1,4 +1,5 @@
 import { distance } from 'fastest-levenshtein';
+import type { PolicyProblem } from '../../api/semantics.ts';
 
 /** The known word that `word` is most likely a typo of, if any is close. */
 export function nearMiss(word: string, known: Iterable<string>): string | undefined {
@@ -16,4 +17,9 @@ export function nearMiss(word: string, known: Iterable<string>): string | undefi
 export function didYouMean(word: string, known: Iterable<string>): string {
   const guess = nearMiss(word, known);
   return guess === undefined ? '' : `; did you mean "${guess}"?`;
+}
+
+/** A schema's problem, with the known word that was most likely meant. */
+export function withHint({ path, message, unknownField, allowed = [] }: PolicyProblem): PolicyProblem {
+  return { path, message: message + (unknownField === undefined ? '' : didYouMean(unknownField, allowed)) };
 }

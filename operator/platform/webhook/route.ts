@@ -3,6 +3,7 @@ import { groupOf, objectKey, splitKey } from '../../api/objects.ts';
 import type { Resource } from '../../api/resources.ts';
 import type { AdmissionHandlers } from '../../model/admission.ts';
 import { aboutField, groupExpression, isGroup } from '../../model/loop-subject.ts';
+import { identityOf } from '../../model/rbac.ts';
 import type { ServiceAccountName } from '../../model/rights.ts';
 
 /** Keeps each expression well below the API server's limit of 100,000 characters. */
@@ -90,7 +91,7 @@ export function creationOf(plural: string): Rule {
 
 export function loopRoutes(policy: string, route: LoopRoute): Route[] {
   const { hook, resource, subjects, writer, profile, delays } = route;
-  const user = `system:serviceaccount:${writer.namespace}:${writer.name}`;
+  const { user } = identityOf(writer);
   const routeFor = (keys: string[], grouped: boolean): Route => ({
     hook,
     policy,

@@ -6,6 +6,7 @@ import type { Profile } from '../../api/profile-schema.ts';
 import type { Resource } from '../../api/resources.ts';
 import { mayWriteSomething, type Grant } from '../../model/rbac.ts';
 import type { ServiceAccountName } from '../../model/rights.ts';
+import { serviceAccountOf } from '../../model/workloads.ts';
 import { GENERIC, recognise, type Profiles, type Recognition } from '../../profiles/recognise.ts';
 import { controllerScope, type ControllerScope } from '../../profiles/scope.ts';
 
@@ -63,16 +64,17 @@ function mayBeLeaseOf(key: TargetKey, profile: Profile, lease: Lease): boolean {
 }
 
 export function describeWorkload(
-  { kind, metadata, spec }: Workload,
+  workload: Workload,
   { container, profile, version }: Extract<Recognition, { found: true }>,
 ): WorkloadFacts {
+  const { kind, metadata, spec } = workload;
   const key = { kind, namespace: metadata.namespace ?? '', name: metadata.name };
   return {
     key,
     container,
     profile,
     version,
-    account: { namespace: key.namespace, name: spec.template.spec.serviceAccountName || 'default' },
+    account: serviceAccountOf(workload),
     podSelector: spec.selector,
     podAnnotations: spec.template.metadata?.annotations ?? {},
     scope: controllerScope(profile, container, key.namespace),

@@ -1,14 +1,13 @@
 // Reads a controller's own metrics through the API server's pod proxy, which passes no credentials on.
 import { PODS, resourcePath } from '../../../api/resources.ts';
 import type { Metrics } from '../../../duties/stall/rules/facts.ts';
-import { metricsEndpoint, parseQueues } from '../../../model/queues.ts';
+import { MAX_METRICS_BYTES, metricsEndpoint, parseQueues } from '../../../model/queues.ts';
 import { actingPod, type Target } from '../../../model/target.ts';
 import { systemClock as clock } from '../../../platform/runtime/clock.ts';
 import { workloadName, type Controller } from '../../../target/discovery/controllers.ts';
 import type { ClusterReader } from '../reader.ts';
 import type { Subject } from '../subjects.ts';
 
-const MAX_PAGE_BYTES = 8 * 2 ** 20;
 const SCRAPE_TIMEOUT_MS = 3000;
 
 /** The port that the pod itself declares for metrics, for a policy's `target.metrics` where no profile names one. */
@@ -31,7 +30,7 @@ export async function scrape(reader: ClusterReader, { spec, controller }: Subjec
   // A policy's author chooses the path, and we ask with the user's rights: it must not lead out of the pod's proxy.
   const { pathname, search } = new URL(`http://pod/${(endpoint.path ?? '/metrics').replace(/^\/+/, '')}`);
   const page = await reader.attempt(what, () =>
-    reader.kube.text(proxy + pathname + search, MAX_PAGE_BYTES, { timeoutMs: SCRAPE_TIMEOUT_MS }),
+    reader.kube.text(proxy + pathname + search, MAX_METRICS_BYTES, { timeoutMs: SCRAPE_TIMEOUT_MS }),
   );
   if (page === undefined) return { state: 'None' };
   return { state: 'Read', at: clock.now(), samples: parseQueues(page, target.profile.series) };

@@ -1,5 +1,4 @@
 // Runs the operator's stall rules over a short sample, and words what they find for somebody without a policy.
-import { valueAt } from '../../../api/field-path.ts';
 import { objectKey } from '../../../api/objects.ts';
 import { assess, type Assessment } from '../../../duties/stall/rules/assess.ts';
 import type { Cause } from '../../../duties/stall/rules/causes.ts';
@@ -34,10 +33,7 @@ export function assessSample({ spec }: Subject, moment: Moment, earlier: Assessm
   if (!earlier?.memory.podTrouble) return assess(facts, earlier?.memory ?? NO_MEMORY);
   // The pods have been as they are since the last of their conditions changed.
   const conditions = moment.target.pods.flatMap(({ pod }) => pod.status?.conditions ?? []);
-  const changedAt = latest(
-    NO_DATE,
-    ...conditions.flatMap((each) => parseTime(valueAt(each, ['lastTransitionTime'])) ?? []),
-  );
+  const changedAt = latest(NO_DATE, ...conditions.flatMap((each) => parseTime(each.lastTransitionTime) ?? []));
   const since = plus(moment.now, Math.min(0, changedAt - moment.wall));
   return assess(facts, { ...earlier.memory, podTrouble: { ...earlier.memory.podTrouble, since } });
 }

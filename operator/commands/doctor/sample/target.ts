@@ -4,9 +4,9 @@ import { LEASES, PODS, WORKLOADS } from '../../../api/resources.ts';
 import { formatSelector } from '../../../api/selector.ts';
 import { startOf } from '../../../model/crashes.ts';
 import { lastWriteStamp } from '../../../model/managed-fields.ts';
-import type { Target, TargetLease, TargetPod } from '../../../model/target.ts';
+import { targetPod, type Target, type TargetLease, type TargetPod } from '../../../model/target.ts';
 import { earliest, LONG_AGO, plus, type Clock, type Monotonic, type WallTime } from '../../../model/time.ts';
-import { hasEnded, isPodOf, isReady, isRollingOut } from '../../../model/workloads.ts';
+import { isLivePodOf, isRollingOut } from '../../../model/workloads.ts';
 import type { Watches } from '../../../platform/kube/watches.ts';
 import { systemClock as clock } from '../../../platform/runtime/clock.ts';
 import { LeaseObserver } from '../../../target/lease.ts';
@@ -46,7 +46,7 @@ export class TargetSample {
       this.#reader.attempt(`pods in ${key.namespace}`, () => Array.fromAsync(kube.list<Pod>(PODS, selected))),
     ]);
     if (!workload || !all) return undefined;
-    const pods = all.filter((pod) => isPodOf(key, pod) && !hasEnded(pod)).map((pod) => this.#targetPod(pod));
+    const pods = all.filter((pod) => isLivePodOf(key, pod)).map((pod) => this.#targetPod(pod));
     const rollingOut = isRollingOut({ ...workload, kind: key.kind });
     const known = { key, workload, container, profile, version, serviceAccount: account.name, pods, rollingOut };
     return this.withLease({ ...known, lease: undefined, leaseHidden: false, observedSince: LONG_AGO });
@@ -83,10 +83,8 @@ export class TargetSample {
   }
 
   #targetPod(pod: Pod): TargetPod {
-    const { name, deletionTimestamp } = pod.metadata;
     const startedAt = startOf(pod, this.#subject.controller.container.name);
     if (startedAt && !this.#starts.has(startedAt)) this.#starts.set(startedAt, onOurClock(startedAt));
-    const runningSince = startedAt && this.#starts.get(startedAt);
-    return { pod, name, ready: isReady(pod), terminating: deletionTimestamp !== undefined, runningSince };
+    return targetPod(pod, startedAt && this.#starts.get(startedAt));
   }
 }

@@ -1,11 +1,11 @@
 // Tells which of our edits are still ours. The workload's owner may since have put the same value into its manifest.
+import { LAST_APPLIED } from '../../../api/names.ts';
 import type { ManagedFieldsEntry, PodTemplate, Workload } from '../../../api/objects.ts';
 import { manages } from '../../../model/managed-fields.ts';
 import type { Edit, TuningRecord } from '../../../podspec/record.ts';
 import { stillHolds } from '../../../podspec/restore.ts';
 import { containerPath, keyOf, TEMPLATE, UNAPPLIED_MARK } from './field-owners.ts';
 
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 const HELM_RELEASE = 'meta.helm.sh/release-name';
 
 export const UNTRACEABLE =

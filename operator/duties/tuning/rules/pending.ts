@@ -1,5 +1,5 @@
 import type { Workload } from '../../../api/objects.ts';
-import type { Hold } from '../../../model/gates.ts';
+import type { DisruptionGate, Hold } from '../../../model/gates.ts';
 import type { Monotonic } from '../../../model/time.ts';
 import { rollsOnChange } from '../../../model/workloads.ts';
 
@@ -16,12 +16,15 @@ export interface Pending {
     | 'OutOfScope'
     | 'WebhookUnreachable';
   message: string;
-  gate?: string;
+  gate?: DisruptionGate;
   /** When to look again, if no watch will tell. */
   deadline?: Monotonic;
 }
 
-export function heldBy({ gate, message, retryAt }: Hold<string> & { retryAt?: Monotonic }, intent: string): Pending {
+export function heldBy(
+  { gate, message, retryAt }: Hold<DisruptionGate> & { retryAt?: Monotonic },
+  intent: string,
+): Pending {
   return { reason: 'Held', gate, message: `${intent}, but ${gate} holds it: ${message}`, deadline: retryAt };
 }
 

@@ -1,11 +1,13 @@
 // How each of the target's pods stands against the plan.
 import type { ContainerStatus, Pod, PodTemplate } from '../../../api/objects.ts';
+import { containerStatus, lastExit } from '../../../model/crashes.ts';
 import type { TargetPod } from '../../../model/target.ts';
 import type { Monotonic } from '../../../model/time.ts';
-import { readRecord, RECORD_ANNOTATION, UnreadableRecord, type Edit } from '../../../podspec/record.ts';
+import { readRecord, UnreadableRecord, type Edit } from '../../../podspec/record.ts';
 import { inPod, type Request } from '../../../podspec/requests.ts';
 import { retune } from '../../../podspec/restore.ts';
 import { containerOf, tune } from '../../../podspec/tune.ts';
+import { isTunedAtAdmission } from './drain.ts';
 import type { Plan, TuningFacts } from './plan.ts';
 
 export interface PodView extends TargetPod {
@@ -35,12 +37,12 @@ export function viewPods(facts: TuningFacts, plan: Plan, pods: TargetPod[], unwa
       const { pod } = target;
       const template = { metadata: { annotations: pod.metadata.annotations }, spec: pod.spec };
       const surplus = foreign.filter((request) => has(template, request));
-      const status = pod.status?.containerStatuses?.find(({ name }) => name === controller.container.name);
+      const status = containerStatus(pod, controller.container.name);
       return {
         ...target,
         lags: surplus.length > 0 || retune(template, editsOf(pod), policy.spec, controller, plan.wanted).changed,
         surplus,
-        tunedAtAdmission: pod.metadata.annotations?.[RECORD_ANNOTATION] !== undefined,
+        tunedAtAdmission: isTunedAtAdmission(pod),
         crashes: crashesOf(status),
         status,
       };
@@ -58,8 +60,7 @@ function editsOf(pod: Pod): Edit[] {
 }
 
 function crashesOf(status: ContainerStatus | undefined): number {
-  if (!status || status.state?.running) return 0;
-  return (status.state?.terminated ?? status.lastState?.terminated) ? status.restartCount + 1 : 0;
+  return status && !status.state?.running && lastExit(status) ? status.restartCount + 1 : 0;
 }
 
 export function isCurrent({ lags, terminating }: PodView): boolean {

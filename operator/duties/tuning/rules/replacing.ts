@@ -5,6 +5,7 @@ import {
   HASH_LABEL,
   isRollingOut,
   isSetAside,
+  isUnobserved,
   podsWanted,
   rollsOnChange,
   SET_ASIDE_LABEL,
@@ -85,7 +86,7 @@ function isSettled({ state: { trial }, workload, pods }: PodFacts): boolean {
 function isBrokenByUs({ state, policy, image, workload, readOnly }: PodFacts, pod: PodView): boolean {
   // A Deployment scales the bad ReplicaSet down by itself, and until then would only make the same pod again.
   if (pod.ready || (workload.kind === 'Deployment' && !pod.tunedAtAdmission)) return false;
-  if ((workload.status?.observedGeneration ?? 0) < (workload.metadata.generation ?? 0)) return false;
+  if (isUnobserved(workload)) return false;
   const failures = failuresOf(state, policy, image);
   return pod.surplus.some((request) => isAmong(request, failures) || (pod.crashes > 1 && !readOnly));
 }

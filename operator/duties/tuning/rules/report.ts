@@ -1,9 +1,7 @@
-import type { Condition, NextAction } from '../../../api/status-schema.ts';
+import type { NextAction, Verdict } from '../../../api/status-schema.ts';
 import { describe } from '../../../podspec/requests.ts';
 import type { Pending } from './pending.ts';
 import type { Plan, TuningStatus } from './plan.ts';
-
-type Verdict = Pick<Condition, 'status' | 'reason' | 'message'>;
 
 interface TuningReport {
   condition: Verdict;
@@ -18,7 +16,7 @@ export function reportOf(
   warning?: string,
 ): TuningReport {
   const { method, why, settings } = plan;
-  const condition = conditionOf(plan, pending, rolledBack);
+  const condition = verdictOf(plan, pending, rolledBack);
   return {
     condition: { ...condition, message: warning ? `${condition.message} ${warning}` : condition.message },
     status: { tuning: { method, why, settings } },
@@ -26,7 +24,7 @@ export function reportOf(
   };
 }
 
-function conditionOf({ settings, stopped, why }: Plan, pending: Pending | undefined, rolledBack: boolean): Verdict {
+function verdictOf({ settings, stopped, why }: Plan, pending: Pending | undefined, rolledBack: boolean): Verdict {
   const refusals = settings.filter(({ met }) => met === 'Refused').map((item) => `${item.setting}: ${item.detail}`);
   const unmet = (reason: string, ...sentences: (string | undefined)[]): Verdict => ({
     status: 'False',

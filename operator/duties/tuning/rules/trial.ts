@@ -1,5 +1,6 @@
 // Judges whether pods start with our settings.
 import type { Workload } from '../../../api/objects.ts';
+import { lastRunMs } from '../../../model/crashes.ts';
 import type { TargetLease } from '../../../model/target.ts';
 import { NEVER, plus, type Monotonic, type WallTime } from '../../../model/time.ts';
 import { bareName } from '../../../podspec/command-line.ts';
@@ -75,7 +76,7 @@ export function namedIn(log: string, edits: Edit[], trial: Trial, pod: PodView):
 
 /** Without a word from the log, every new setting is blamed, but only for a crash loop that began with them. */
 export function blamedForCrashes(trial: Trial, pod: PodView, now: WallTime): Failure[] {
-  const [crashes, probationMs] = ranLong(pod) ? [3, LONG_RUN_PROBATION_MS] : [2, PROBATION_MS];
+  const [crashes, probationMs] = lastRunMs(pod.status) >= LONG_RUN_MS ? [3, LONG_RUN_PROBATION_MS] : [2, PROBATION_MS];
   if (pod.crashes < crashes || trial.before === 'Crashing' || !isOnProbation(trial, now, probationMs)) return [];
   return unproven(trial, `pod ${pod.name} crashed again and again after it was tuned.`);
 }
@@ -92,9 +93,7 @@ export function blamedForHanging(
   if (!pod || oldPodLeads || trial.startedAt !== undefined || trial.before !== 'Ready')
     return { failures: [], deadline: NEVER };
 
-  const { progressDeadlineSeconds: seconds = PROGRESS_DEADLINE_SECONDS } = workload.spec as {
-    progressDeadlineSeconds?: number;
-  };
+  const seconds = workload.spec.progressDeadlineSeconds ?? PROGRESS_DEADLINE_SECONDS;
   // A pod that has just won the Lease gets the whole time again.
   const left = seconds * 1000 - Math.min(runsFor(pod, now), now - (lease?.heldSince ?? -Infinity));
   if (left > 0) return { failures: [], deadline: plus(now, left) };
@@ -108,14 +107,9 @@ export function suspectsAmong(pods: PodView[], trial: Trial | undefined, failure
   return pods
     .filter(({ crashes, status }) => crashes > 0 || (status?.restartCount ?? 0) > 0)
     .filter(({ lags, surplus, status }) =>
-      lags ? surplus.some((request) => isAmong(request, failures)) : isUndecided && !ranLong({ status }),
+      lags ? surplus.some((request) => isAmong(request, failures)) : isUndecided && lastRunMs(status) < LONG_RUN_MS,
     )
     .map(({ pod }) => pod.metadata.uid);
-}
-
-function ranLong({ status }: Pick<PodView, 'status'>): boolean {
-  const { startedAt = '', finishedAt = '' } = status?.state?.terminated ?? status?.lastState?.terminated ?? {};
-  return Date.parse(finishedAt) - Date.parse(startedAt) >= LONG_RUN_MS;
 }
 
 export function isOnProbation({ startedAt }: Trial, now: WallTime, probationMs = PROBATION_MS): boolean {

@@ -7,11 +7,13 @@ import { matchesSelector } from '../../api/selector.ts';
 import { checkSemantics } from '../../api/semantics.ts';
 import { withoutManagedFields } from '../../model/managed-fields.ts';
 import { NEVER } from '../../model/time.ts';
-import { unlessMissing } from '../../platform/kube/errors.ts';
 import type { Cache } from '../../platform/kube/watch/cache.ts';
+import type { WatchFault } from '../../platform/kube/watch/faults.ts';
 import type { Platform } from '../../platform/platform.ts';
 import { KeyedQueue } from '../../platform/runtime/queue.ts';
 import { parseSelector } from '../../profiles/selector-text.ts';
+import type { ProblemReason } from '../../target/problems.ts';
+import { putStatus } from '../status-writer.ts';
 import { PolicyKeeper } from './keeper.ts';
 import { selectorKeys } from './select.ts';
 import { buildClusterStatus, withReady } from './status.ts';
@@ -20,11 +22,7 @@ const KEY = 'clusterwatchpolicies';
 /** A controller is installed as many objects, and a busy cluster always has some event. */
 const GATHER_MS = 750;
 
-export function startFleet(platform: Platform): { close(): void } {
-  return new Fleet(platform);
-}
-
-class Fleet {
+export class Fleet {
   readonly #platform: Platform;
   readonly #queue: KeyedQueue;
   readonly #policies: Cache<ClusterWatchPolicy>;
@@ -67,7 +65,7 @@ class Fleet {
     const ours = all.filter((policy) => this.#isOurs(policy));
     const problems = new Map(ours.map((policy) => [policy, this.#problemOf(policy)]));
     const owners = ours.filter((policy) => !problems.get(policy));
-    const notReady = (policy: ClusterWatchPolicy, reason: string, message: string): Promise<void> =>
+    const notReady = (policy: ClusterWatchPolicy, reason: ProblemReason | WatchFault, message: string): Promise<void> =>
       this.#report(policy, withReady(policy, { status: 'False', reason, message }, clock.wall()));
 
     const keeper = this.#keeperFor(ours);
@@ -118,15 +116,10 @@ class Fleet {
     return (this.#keeper = new PolicyKeeper(this.#platform, [...keys], this.#wake));
   }
 
-  async #report({ metadata, status: live }: ClusterWatchPolicy, status: ClusterPolicyStatus): Promise<void> {
-    if (isDeepStrictEqual(status, this.#written.get(metadata.uid) ?? live)) return;
-    const patch = [
-      { op: 'test', path: '/metadata/uid', value: metadata.uid },
-      { op: 'add', path: '/status', value: status },
-    ];
-    await unlessMissing(
-      this.#platform.kube.patch(CLUSTER_POLICIES, metadata, patch, { type: 'json', subresource: 'status' }),
-    );
-    this.#written.set(metadata.uid, status);
+  async #report(policy: ClusterWatchPolicy, status: ClusterPolicyStatus): Promise<void> {
+    const { uid } = policy.metadata;
+    if (isDeepStrictEqual(status, this.#written.get(uid) ?? policy.status)) return;
+    await putStatus(this.#platform.kube, CLUSTER_POLICIES, policy, status);
+    this.#written.set(uid, status);
   }
 }
