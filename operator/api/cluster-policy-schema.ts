@@ -12,7 +12,7 @@ export const CLUSTER_POLICY_LABEL = `${GROUP}/cluster-policy`;
 /** On a ClusterWatchPolicy: the namespace of the only release that serves it. */
 export const RELEASE_LABEL = `${GROUP}/release-namespace`;
 
-export const MAX_LISTED = 100;
+const MAX_LISTED = 100;
 
 const { timeouts, resyncPeriod, churnBudget } = KindRule.properties;
 

@@ -1,18 +1,13 @@
-import { InvalidArgumentError, Option, type Command } from 'commander';
-import { millis, parseDuration } from '../api/duration.ts';
+import type { Command } from 'commander';
 import type { DoctorFlags } from '../commands/doctor/command.ts';
-import { withAllContextsFlag, withClusterFlags, withExamples, withOutputFlag, withProfilesFlag } from './flags.ts';
-
-const LONGEST_MS = millis('24h');
-
-/** A flag whose value is a Go duration, parsed to milliseconds. */
-export function durationOption(flags: string, description: string, fallback?: string): Option {
-  return new Option(flags, description).default(millis(fallback), fallback).argParser((text) => {
-    const ms = parseDuration(text);
-    if (ms !== undefined && ms >= 1000 && ms <= LONGEST_MS) return ms;
-    throw new InvalidArgumentError('Give a duration from 1s to 24h, such as 30s or 2m.');
-  });
-}
+import {
+  durationOption,
+  withAllContextsFlag,
+  withClusterFlags,
+  withExamples,
+  withOutputFlag,
+  withProfilesFlag,
+} from './flags.ts';
 
 export function register(program: Command): void {
   const command = program

@@ -1,4 +1,7 @@
-import { Option, type Command } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { millis, parseDuration } from '../api/duration.ts';
+
+const LONGEST_MS = millis('24h');
 
 export function withNamespaceFlag(command: Command, description: string): Command {
   return command.option('-n, --namespace <name>', description, afterEquals);
@@ -11,6 +14,22 @@ export function withProfilesFlag(command: Command): Command {
 /** Parses a flag that may be repeated. */
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
+}
+
+export function commaList(text: string): string[] {
+  return text
+    .split(',')
+    .map((item) => item.trim())
+    .filter(Boolean);
+}
+
+/** A flag whose value is a Go duration, parsed to milliseconds. */
+export function durationOption(flags: string, description: string, fallback?: string): Option {
+  return new Option(flags, description).default(millis(fallback), fallback).argParser((text) => {
+    const ms = parseDuration(text);
+    if (ms !== undefined && ms >= 1000 && ms <= LONGEST_MS) return ms;
+    throw new InvalidArgumentError('Give a duration from 1s to 24h, such as 30s or 2m.');
+  });
 }
 
 /** Adds `--context` and `--kubeconfig`. */

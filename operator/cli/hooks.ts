@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { ClusterFlags } from '../commands/flags.ts';
 import type { Release } from '../commands/hooks/uninstall.ts';
-import { withConnectionFlags } from './flags.ts';
+import { commaList, withConnectionFlags } from './flags.ts';
 
 /** What the chart's Jobs run. */
 export function register(program: Command): void {
@@ -21,7 +21,7 @@ export function register(program: Command): void {
     .description('Stop the operator, remove its finalizers and lift its pauses')
     .requiredOption('--namespace <name>', "the release's namespace")
     .requiredOption('--name <name>', "the operator's Deployment")
-    .option('--managed-namespaces <a,b>', 'as for run', (text) => text.split(','), [])
+    .option('--managed-namespaces <a,b>', 'as for run', commaList, [])
     .option('--policy-selector <selector>', 'as for run')
     .action(async (flags: ClusterFlags & Release) => {
       const [{ connect }, { prepareUninstall }] = await Promise.all([

@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { parseDuration } from '../api/duration.ts';
 import type { Config } from '../platform/config.ts';
-import { withConnectionFlags, withExamples } from './flags.ts';
+import { commaList, withConnectionFlags, withExamples } from './flags.ts';
 
 interface RunFlags extends Omit<Config, 'namespace' | 'restartCapPerMs'> {
   namespace?: string;
@@ -9,13 +9,6 @@ interface RunFlags extends Omit<Config, 'namespace' | 'restartCapPerMs'> {
   cleanup?: boolean;
   kubeconfig?: string;
   context?: string;
-}
-
-function commaList(text: string): string[] {
-  return text
-    .split(',')
-    .map((item) => item.trim())
-    .filter(Boolean);
 }
 
 function wholeNumber(text: string): number {

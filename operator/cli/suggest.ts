@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import type { SuggestFlags } from '../commands/suggest/command.ts';
-import { durationOption } from './doctor.ts';
-import { collect, withClusterFlags, withExamples, withOutputFlag, withProfilesFlag } from './flags.ts';
+import { collect, durationOption, withClusterFlags, withExamples, withOutputFlag, withProfilesFlag } from './flags.ts';
 
 export function register(program: Command): void {
   const command = program

@@ -1,6 +1,7 @@
 // Reads status conditions and observedGeneration in the shapes that controllers really write.
 import { isRecord, valueAt } from '../api/field-path.ts';
 import type { KubeObject } from '../api/objects.ts';
+import { parseTime, type WallTime } from './time.ts';
 
 const MAX_NESTING = 4;
 const HEALTHY_WHEN_TRUE = new Set(['Ready', 'Available', 'Synced', 'Accepted', 'Reconciled']);
@@ -17,6 +18,13 @@ function conditionsOf({ status }: KubeObject): Record<string, unknown>[] {
 export function conditionHolds(object: KubeObject, type: string): boolean | undefined {
   const condition = conditionsOf(object).find((candidate) => candidate.type === type);
   return condition && condition.status === 'True';
+}
+
+/** Since when the condition has had this status. Undefined if it has another, or no date. */
+export function conditionSince(object: KubeObject, type: string, status: 'True' | 'False'): WallTime | undefined {
+  return parseTime(
+    conditionsOf(object).find((each) => each.type === type && each.status === status)?.lastTransitionTime,
+  );
 }
 
 function isFailure({ type, status, reason, severity }: Record<string, unknown>): boolean {

@@ -8,8 +8,6 @@ export interface Crash {
   pod: Pod;
   outOfMemory: boolean;
   exitCode: number | undefined;
-  /** How long the container must now stay up for the loop to count as over. */
-  provenAfterMs: number;
 }
 
 export function containerStatus(pod: Pod, container: string): ContainerStatus | undefined {
@@ -49,5 +47,5 @@ export function findCrash(
   // A cache-sync timeout ends each run after the same time, so one run must outlast the last.
   const provenAfterMs = Math.max(graceMs, Math.min(1.5 * ranMs, LONGEST_STARTUP_MS));
   if (!(loops || outOfMemory) || (runningForMs ?? 0) >= provenAfterMs) return undefined;
-  return { pod, outOfMemory, exitCode: exit.exitCode, provenAfterMs };
+  return { pod, outOfMemory, exitCode: exit.exitCode };
 }

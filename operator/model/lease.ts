@@ -48,7 +48,7 @@ export function digestLease(
 }
 
 /** Holders call themselves by their pod's name, often with a suffix after an underscore. */
-export function isHeldBy(identity: string, podName: string): boolean {
+function isHeldBy(identity: string, podName: string): boolean {
   return identity === podName || identity.startsWith(`${podName}_`);
 }
 

@@ -4,6 +4,7 @@ import { NUDGE_ANNOTATION } from '../api/names.ts';
 import type { KubeObject } from '../api/objects.ts';
 import type { KindFacts } from './kind-facts.ts';
 import { LAST_HANDLED_SUFFIX } from './managed-fields.ts';
+import type { WatchedKind } from './watched-kind.ts';
 
 /** A controller that keeps the state it last handled takes any foreign annotation for a change, whatever its profile. */
 export function keepsLastHandled({ metadata }: KubeObject): boolean {
@@ -26,4 +27,9 @@ export function canProbe(facts: KindFacts, hasMetrics: boolean): boolean {
   return (
     facts.progress?.canary !== undefined || (typeof facts.nudge === 'object' && (hasMetrics || echoesNudge(facts)))
   );
+}
+
+/** Whether nudges can meet `resyncPeriod`, where the controller has no setting for it. Here too the nudge must be named. */
+export function wantsResync({ rule, facts }: Pick<WatchedKind, 'rule' | 'facts'>): boolean {
+  return rule.resyncPeriod !== undefined && typeof facts.nudge === 'object';
 }

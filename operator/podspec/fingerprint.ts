@@ -1,4 +1,6 @@
 import { hash } from 'node:crypto';
+import { isRecord } from '../api/field-path.ts';
+import { compareText } from '../api/order.ts';
 
 /** Equal for equal data, whatever the order of its keys. */
 export function fingerprint(data: unknown): string {
@@ -6,6 +8,5 @@ export function fingerprint(data: unknown): string {
 }
 
 function withSortedKeys(_key: string, value: unknown): unknown {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
-  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+  return isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => compareText(a, b))) : value;
 }

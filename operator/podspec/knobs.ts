@@ -4,7 +4,7 @@ import type { PolicySpec } from '../api/policy-schema.ts';
 import type { Knob, KnobName } from '../api/profile-schema.ts';
 import type { SettingStatus } from '../api/status-schema.ts';
 import { kindFacts, withKinds } from '../model/kind-facts.ts';
-import { canProbe } from '../model/nudging.ts';
+import { canProbe, wantsResync } from '../model/nudging.ts';
 import { metricsEndpoint } from '../model/queues.ts';
 import { bareName } from './command-line.ts';
 import type { Controller } from './tune.ts';
@@ -74,9 +74,7 @@ function probing(spec: PolicySpec, controller: Controller): string | undefined {
 }
 
 function nudgedKinds(spec: PolicySpec, { profile }: Controller): string[] {
-  const nudgeable = withKinds(spec, profile).kinds.filter((rule) => {
-    const { nudge } = kindFacts(profile, rule);
-    return rule.resyncPeriod !== undefined && nudge !== undefined && nudge !== 'never';
-  });
-  return nudgeable.map(({ kind }) => kind);
+  return withKinds(spec, profile)
+    .kinds.filter((rule) => wantsResync({ rule, facts: kindFacts(profile, rule) }))
+    .map(({ kind }) => kind);
 }

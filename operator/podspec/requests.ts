@@ -1,5 +1,6 @@
 import { formatDuration, millis } from '../api/duration.ts';
 import type { KindRule } from '../api/kind-schema.ts';
+import { compareText } from '../api/order.ts';
 import type { PolicySpec } from '../api/policy-schema.ts';
 import type { KnobName } from '../api/profile-schema.ts';
 import type { SettingStatus } from '../api/status-schema.ts';
@@ -35,7 +36,7 @@ export function requestsOf({ kinds = [], tuning }: PolicySpec): Request[] {
 function sorted(values: Record<string, string> = {}): Request[] {
   return Object.entries(values)
     .map(([setting, value]) => ({ setting, value }))
-    .sort((a, b) => (a.setting < b.setting ? -1 : 1));
+    .sort((a, b) => compareText(a.setting, b.setting));
 }
 
 export function isAmong(request: Request, requests: Request[]): boolean {

@@ -4,6 +4,7 @@ import type { TargetKey } from '../api/policy.ts';
 import { PODS } from '../api/resources.ts';
 import { capHold, type PastDisruption } from '../model/cluster-gates.ts';
 import { readOnlyHold, windowHold, type DisruptionGate, type Hold, type TimedHold } from '../model/gates.ts';
+import { DISRUPTIONS_SECTION } from '../model/ledger-sections.ts';
 import { NEVER, plus, type WallTime } from '../model/time.ts';
 import { isSetAside, startsNewPodFirst } from '../model/workloads.ts';
 import { ApiError } from '../platform/kube/errors.ts';
@@ -13,7 +14,6 @@ import type { Ledger } from './ledger.ts';
 import { noReplacement } from './replacement.ts';
 import { workInFlight, type GuardContext, type IsOverdue } from './work-in-flight.ts';
 
-export const DISRUPTIONS_SECTION = 'disruptions';
 /** How soon a gate that no watch reports on is tried again. */
 export const RETRY_GATE_MS = 5000;
 

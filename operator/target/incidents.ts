@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { isRecord } from '../api/field-path.ts';
 import { fitToSchema } from '../api/fit.ts';
 import { IncidentStatus, type IncidentEvidence, type IncidentAction } from '../api/incident-schema.ts';
-import { API_VERSION, POLICY_LABEL } from '../api/names.ts';
+import { POLICY_LABEL } from '../api/names.ts';
 import { objectKey, type KubeObject } from '../api/objects.ts';
 import { compareText } from '../api/order.ts';
 import { targetOf, type WatchIncident, type WatchPolicy } from '../api/policy.ts';
@@ -17,7 +17,7 @@ import type { Events } from '../platform/telemetry/events.ts';
 import type { PolicyContext } from './context.ts';
 
 export const MAX_PER_POLICY = 20;
-export const MAX_PER_NAMESPACE = 200;
+const MAX_PER_NAMESPACE = 200;
 const MAX_ACTIONS = 32;
 
 /** Without the logs and the dump, which only the API server keeps. */
@@ -111,11 +111,7 @@ export async function loadIncidents(
     const { name, spec } = known;
     const labels = { [POLICY_LABEL]: spec.policy.slice(0, 63).replace(/[-.]+$/, '') };
     const create = (): Promise<KubeObject> =>
-      kube.create(
-        INCIDENTS,
-        { apiVersion: API_VERSION, kind: 'WatchIncident', metadata: { name, namespace, labels }, spec, status },
-        namespace,
-      );
+      kube.create(INCIDENTS, { metadata: { name, namespace, labels }, spec, status });
     unsaved.add(known);
     try {
       await (isNew
@@ -145,12 +141,8 @@ export async function loadIncidents(
     message: string,
   ): Promise<void> {
     const actions = appended(known.status.actions ?? [], { time: now(), action: 'Verify', message });
-    await save(
-      namespace,
-      known,
-      fitToSchema(IncidentStatus, { ...known.status, outcome, endedAt: now(), actions }),
-      false,
-    );
+    const status = fitToSchema(IncidentStatus, { ...known.status, outcome, endedAt: now(), actions });
+    await save(namespace, known, status, false);
     log.info({ namespace, policy: known.spec.policy, incident: known.name, outcome }, message);
   }
 

@@ -3,14 +3,13 @@ import { millis } from '../api/duration.ts';
 import { targetId, targetOf, type TargetKey, type WatchPolicy } from '../api/policy.ts';
 import { WORKLOADS } from '../api/resources.ts';
 import { CUT_OFF_LIST_SECTION } from '../model/cut-off-list.ts';
+import { DISRUPTIONS_SECTION, RESTARTS_SECTION, TUNING_SECTION } from '../model/ledger-sections.ts';
 import type { WallTime } from '../model/time.ts';
 import { hasCode } from '../platform/kube/errors.ts';
 import type { Platform } from '../platform/platform.ts';
-import { DISRUPTIONS_SECTION, type Disruptions, type Restarter } from './disrupt.ts';
+import type { Disruptions, Restarter } from './disrupt.ts';
 import type { Ledger } from './ledger.ts';
-import { TUNING_SECTION } from './tuning-suspects.ts';
 
-const RESTARTS_SECTION = 'restarts';
 /** The last policy's `restart.per`, where that is longer than a day. */
 const PERIOD_SECTION = 'budgetPeriod';
 /** As long as restarts that did not help hold the next one. */

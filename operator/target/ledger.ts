@@ -4,10 +4,11 @@ import { GROUP } from '../api/names.ts';
 import type { KubeObject } from '../api/objects.ts';
 import { targetId, type TargetKey } from '../api/policy.ts';
 import { CONFIGMAPS, resourcePath } from '../api/resources.ts';
+import { withoutManagedFields } from '../model/managed-fields.ts';
 import { hasCode } from '../platform/kube/errors.ts';
 import type { Platform } from '../platform/platform.ts';
 
-export const LEDGER_LABEL = `${GROUP}/ledger`;
+const LEDGER_LABEL = `${GROUP}/ledger`;
 const TARGET_KEY = 'target';
 const MAX_ATTEMPTS = 5;
 
@@ -47,7 +48,7 @@ export async function loadLedger({
   const { namespace } = config;
   const objects = new Map<string, LedgerObject>();
   const remember = (name: string, object: LedgerObject | undefined): void => {
-    if (object) objects.set(name, { ...object, metadata: { ...object.metadata, managedFields: undefined } });
+    if (object) objects.set(name, withoutManagedFields(object));
     else objects.delete(name);
   };
   for await (const object of kube.list<LedgerObject>(CONFIGMAPS, { namespace, labelSelector: LEDGER_LABEL })) {
@@ -59,11 +60,8 @@ export async function loadLedger({
     const isOnlySection = Object.keys(current?.data ?? {}).every((other) => other === TARGET_KEY || other === key);
     if (current && isOnlySection && text === undefined) {
       // Targets come and go, and an empty ledger for each would pile up.
-      const body = {
-        apiVersion: 'v1',
-        kind: 'DeleteOptions',
-        preconditions: { resourceVersion: current.metadata.resourceVersion },
-      };
+      const preconditions = { resourceVersion: current.metadata.resourceVersion };
+      const body = { apiVersion: 'v1', kind: 'DeleteOptions', preconditions };
       await kube.request('DELETE', resourcePath(CONFIGMAPS, { namespace, name }), { body });
       return remember(name, undefined);
     }
@@ -74,7 +72,7 @@ export async function loadLedger({
     }
     const data = { [TARGET_KEY]: JSON.stringify(target), [key]: text };
     const metadata = { name, namespace, labels: { [LEDGER_LABEL]: 'v1' } };
-    remember(name, await kube.create(CONFIGMAPS, { apiVersion: 'v1', kind: 'ConfigMap', metadata, data }, namespace));
+    remember(name, await kube.create(CONFIGMAPS, { metadata, data }));
   }
 
   /** After a write whose outcome we never heard, our copy may be behind. */

@@ -2,6 +2,7 @@
 import { resourcePath, SERVICE_ACCOUNTS } from '../api/resources.ts';
 import { MAX_METRICS_BYTES, metricsEndpoint, parseQueues, type QueueSample } from '../model/queues.ts';
 import { actingPod } from '../model/target.ts';
+import type { Monotonic } from '../model/time.ts';
 import { errorMessage } from '../platform/kube/errors.ts';
 import type { Platform } from '../platform/platform.ts';
 import { getFromPod } from '../platform/pod-http.ts';
@@ -13,7 +14,7 @@ const TOKEN_RENEW_MS = 8 * 60_000;
 
 export type Scrape = { samples: QueueSample[]; pod: string } | { unavailable: string };
 
-const tokens = new WeakMap<Platform, { token: string; at: number }>();
+const tokens = new WeakMap<Platform, { token: string; at: Monotonic }>();
 
 async function metricsToken(platform: Platform, name: string): Promise<string> {
   const { kube, clock, config } = platform;

@@ -1,8 +1,7 @@
 import type { Pod } from '../api/objects.ts';
 import type { TargetKey } from '../api/policy.ts';
+import { TUNING_SECTION } from '../model/ledger-sections.ts';
 import type { Ledger } from './ledger.ts';
-
-export const TUNING_SECTION = 'tuning';
 
 /**
  * Whether this pod's crashes may come from a setting of ours that is on trial or was just rolled back. Tuning reports

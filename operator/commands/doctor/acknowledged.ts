@@ -17,7 +17,7 @@ const Entry = record('One accepted problem.', {
   subject: text('As doctor prints it, such as Deployment/my-operator.', 317),
   context: optional(text('The kubeconfig context, under --all-contexts. Default: any.', 1024)),
   until: optional(Type.String({ description: 'The last day on which it is accepted, in UTC.' })),
-  reason: text('Why it is accepted.', 1024, { minLength: 1 }),
+  reason: text('Why it is accepted.', 1024),
 });
 export type Acknowledgement = Static<typeof Entry>;
 

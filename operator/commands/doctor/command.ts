@@ -4,12 +4,11 @@ import { systemClock as clock } from '../../platform/runtime/clock.ts';
 import { exitCode, visitClusters } from '../contexts.ts';
 import type { ClusterFlags, OutputFlags, ProfileFlags } from '../flags.ts';
 import { printResult, warn } from '../output.ts';
-import { plain } from '../text.ts';
+import { ClusterReader } from '../survey/reader.ts';
 import { acknowledge, readAcknowledgements } from './acknowledged.ts';
 import { crdManifests, findOutdatedCrds } from './checks/helm-crds.ts';
 import { examineCluster, type ExamineOptions } from './examine.ts';
 import { counts, ranked, type Problem } from './problem.ts';
-import { ClusterReader } from './reader.ts';
 import { describeProblem, describeSummary, type Report } from './report.ts';
 import { printAboveBar } from './sample/progress-bar.ts';
 
@@ -21,7 +20,7 @@ export interface DoctorFlags extends ClusterFlags, OutputFlags, ProfileFlags, Ex
 async function printCrds(reader: ClusterReader, namespace: string | undefined): Promise<void> {
   await reader.check(namespace);
   const outdated = await findOutdatedCrds(reader, namespace);
-  for (const gap of reader.gaps) warn(plain(`could not see ${gap}`));
+  reader.warnOfGaps();
   if (outdated.length === 0) warn("no CRD in sight is older than its Helm release's");
   process.stdout.write(crdManifests(outdated));
 }

@@ -13,9 +13,9 @@ import { namedScope } from '../../model/reach.ts';
 import { hintsOf, recognise, type Profiles } from '../../profiles/recognise.ts';
 import { watchReach, type Claim } from '../../target/discovery/claims.ts';
 import { asCandidate, describeWorkload, withRights, type Controller } from '../../target/discovery/controllers.ts';
+import type { ClusterReader } from '../survey/reader.ts';
 import { previewsOf, readClusterFacts, survey, type Survey } from '../survey/survey.ts';
 import { metricsPort } from './checks/queues.ts';
-import type { ClusterReader } from './reader.ts';
 
 /** For a kind of which neither a policy nor the profile says how slow it may be. */
 const DEFAULT_PATIENCE = '15s';

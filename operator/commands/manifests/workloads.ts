@@ -2,6 +2,7 @@ import { valueAt } from '../../api/field-path.ts';
 import type { InputDocument } from '../../platform/input/documents.ts';
 import { lineOf } from '../../platform/input/locate.ts';
 import { didYouMean } from '../../platform/input/near-miss.ts';
+import { someOf } from '../text.ts';
 import { objectsIn, type PlacedObject } from './objects.ts';
 
 const NAMES_SHOWN = 8;
@@ -55,8 +56,8 @@ export class Workloads {
   explainMissing(name: string, namespace: string | undefined): string {
     const elsewhere = this.#byName.get(name)?.[0];
     if (elsewhere) return `expected ${name} in namespace ${namespace}, found it in ${elsewhere.namespace}`;
-    const shown = this.#byName.keys().take(NAMES_SHOWN).toArray();
-    const more = this.#byName.size > NAMES_SHOWN ? ` and ${this.#byName.size - NAMES_SHOWN} more` : '';
-    return `expected ${name}, found ${shown.join(', ') || 'no workload'}${more}${didYouMean(name, this.#byName.keys().take(NAMES_COMPARED))}`;
+    const shown = someOf(this.#byName.keys().take(NAMES_SHOWN).toArray(), this.#byName.size, NAMES_SHOWN);
+
+    return `expected ${name}, found ${shown || 'no workload'}${didYouMean(name, this.#byName.keys().take(NAMES_COMPARED))}`;
   }
 }

@@ -1,6 +1,8 @@
 import type { KubeObject } from '../../api/objects.ts';
 import type { WatchIncident, WatchPolicy } from '../../api/policy.ts';
 import { INCIDENTS, POLICIES, type Resource } from '../../api/resources.ts';
+import type { WallTime } from '../../model/time.ts';
+import { systemClock } from '../../platform/runtime/clock.ts';
 import type { ClusterFlags, OutputFlags } from '../flags.ts';
 import { withoutManagedFields } from '../../model/managed-fields.ts';
 import { connect, type Kube } from '../../platform/kube/client.ts';
@@ -36,7 +38,7 @@ function namespaceOf(kube: Kube, flags: StatusFlags): string | undefined {
   return flags.allNamespaces ? undefined : (flags.namespace ?? kube.namespace);
 }
 
-function describeNamed(view: InContext<View>, now: number): string[] {
+function describeNamed(view: InContext<View>, now: WallTime): string[] {
   const { of, policies, incidents } = view;
   const parts =
     of === 'policy'
@@ -46,7 +48,7 @@ function describeNamed(view: InContext<View>, now: number): string[] {
 }
 
 function describe(views: InContext<View>[], { allNamespaces, namespace }: StatusFlags): string {
-  const now = Date.now();
+  const now = systemClock.wall();
   if (views[0]?.of !== 'overview') return views.flatMap((view) => describeNamed(view, now)).join('\n\n');
   if (views.some(({ policies }) => policies.length > 0)) return describeOverview(views, now).join('\n');
   const where = allNamespaces
@@ -66,7 +68,7 @@ async function follow(
   { incidentsHidden }: Snapshot,
   show: (snapshot: Snapshot) => void,
 ): Promise<void> {
-  const { quietWatches } = await import('../doctor/reader.ts');
+  const { quietWatches } = await import('../survey/reader.ts');
   const watches = quietWatches(kube);
   let timer: NodeJS.Timeout | undefined;
   const changed = (): void => void (timer ??= setTimeout(refresh, SETTLE_MS));

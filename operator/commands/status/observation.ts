@@ -3,6 +3,7 @@ import type { IncidentClass, IncidentEvidence } from '../../api/incident-schema.
 import type { WatchIncident, WatchPolicy } from '../../api/policy.ts';
 import type { PolicyStatus } from '../../api/status-schema.ts';
 import { wasHeldBy } from '../../model/gates.ts';
+import type { WallTime } from '../../model/time.ts';
 import { MAX_PER_POLICY } from '../../target/incidents.ts';
 import { age, counted, plain, table } from '../text.ts';
 
@@ -118,7 +119,7 @@ function describeRestarts({ restarts, unanswered, incomplete }: Observation): st
   ];
 }
 
-export function describeObservation(observation: Observation, now: number): string[] {
+export function describeObservation(observation: Observation, now: WallTime): string[] {
   const { since, coverage } = observation;
   if (!since) return ['It has not begun to observe.'];
   const kinds = coverage.map((each) => `${plain(each.kind)} (${COVERAGE_WORDS[each.coverage]})`);

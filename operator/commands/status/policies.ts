@@ -1,6 +1,7 @@
 import { objectKey } from '../../api/objects.ts';
 import { targetOf, type WatchPolicy } from '../../api/policy.ts';
 import { conditionOf, type Condition } from '../../api/status-schema.ts';
+import type { WallTime } from '../../model/time.ts';
 import { contextCell, type InContext } from '../contexts.ts';
 import { colors } from '../output.ts';
 import { age, plain, table } from '../text.ts';
@@ -40,7 +41,7 @@ function section(title: string, lines: string[]): string[] {
   return lines.length === 0 ? [] : ['', colors.bold(title), ...lines.map((line) => `  ${line}`)];
 }
 
-function incidentLines({ incidents, context }: InContext<Pick<View, 'incidents'>>, now: number): string[] {
+function incidentLines({ incidents, context }: InContext<Pick<View, 'incidents'>>, now: WallTime): string[] {
   return incidents.flatMap(({ metadata, spec, status }) => [
     [
       ...contextCell({ context }),
@@ -53,7 +54,7 @@ function incidentLines({ incidents, context }: InContext<Pick<View, 'incidents'>
   ]);
 }
 
-function overviewRow(policy: WatchPolicy, now: number): string[] {
+function overviewRow(policy: WatchPolicy, now: WallTime): string[] {
   const aspects = ASPECTS.map((aspect) => conditionOf(policy.status, aspect)?.status);
   const { namespace, name } = policy.metadata;
   const since = modeSince(policy);
@@ -61,7 +62,7 @@ function overviewRow(policy: WatchPolicy, now: number): string[] {
   return [namespace, name, targetName(policy), ...mode, ...aspects.map((is) => (is ? PAINT[is](is) : '-'))];
 }
 
-function observed({ metadata }: WatchPolicy, observations: Observation[], now: number): string[] {
+function observed({ metadata }: WatchPolicy, observations: Observation[], now: WallTime): string[] {
   const own = observations.find(
     ({ namespace, policy }) => namespace === metadata.namespace && policy === metadata.name,
   );
@@ -69,7 +70,7 @@ function observed({ metadata }: WatchPolicy, observations: Observation[], now: n
 }
 
 /** `Unknown` is explained too: nothing is guarded while it lasts. */
-function remarks(view: InContext<View>, now: number): string[] {
+function remarks(view: InContext<View>, now: WallTime): string[] {
   return view.policies.flatMap((policy) =>
     section([...contextCell(view), objectKey(policy.metadata)].join(' '), [
       ...staleness(policy),
@@ -83,7 +84,7 @@ function remarks(view: InContext<View>, now: number): string[] {
 }
 
 /** One table for all the clusters. */
-export function describeOverview(views: InContext<View>[], now: number): string[] {
+export function describeOverview(views: InContext<View>[], now: WallTime): string[] {
   const header = [...contextCell(views[0] ?? {}, 'CONTEXT'), ...COLUMNS];
   const rows = views.flatMap((view) =>
     view.policies.map((policy) => [...contextCell(view), ...overviewRow(policy, now)]),
@@ -98,7 +99,7 @@ export function describeOverview(views: InContext<View>[], now: number): string[
   ];
 }
 
-export function describePolicy(policy: WatchPolicy, { incidents, observations }: View, now: number): string[] {
+export function describePolicy(policy: WatchPolicy, { incidents, observations }: View, now: WallTime): string[] {
   const { target, kinds = [], tuning } = policy.status ?? {};
   const { leaseHolder: _uid, ...inferred } = target ?? {};
   const facts = Object.entries<string>(inferred).map(([name, value]) => `, ${name} ${plain(value)}`);

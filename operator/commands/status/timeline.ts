@@ -1,6 +1,7 @@
 import type { IncidentEvidence, ObjectEvidence } from '../../api/incident-schema.ts';
 import { objectKey } from '../../api/objects.ts';
 import type { WatchIncident } from '../../api/policy.ts';
+import type { WallTime } from '../../model/time.ts';
 import { colors } from '../output.ts';
 import { age, counted, plain, table } from '../text.ts';
 
@@ -48,7 +49,7 @@ function evidenceLines(evidence: IncidentEvidence): string[] {
   ];
 }
 
-export function describeIncident(incident: WatchIncident, now: number): string[] {
+export function describeIncident(incident: WatchIncident, now: WallTime): string[] {
   const { metadata, spec, status } = incident;
   const lasted = age((status?.endedAt ? Date.parse(status.endedAt) : now) - Date.parse(spec.startedAt));
   const state = status?.endedAt ? `${status.outcome} after ${lasted}` : `open for ${lasted}`;

@@ -6,11 +6,11 @@ import { MAX_KINDS } from '../../api/policy-schema.ts';
 import { connect } from '../../platform/kube/client.ts';
 import { loadProfiles } from '../../platform/profiles/load.ts';
 import { workloadName } from '../../target/discovery/controllers.ts';
-import { ClusterReader } from '../doctor/reader.ts';
 import { measuredOf } from '../doctor/sample/measured.ts';
 import { takeSample, type SampleOptions } from '../doctor/sample/take.ts';
 import type { ClusterFlags, OutputFlags, ProfileFlags } from '../flags.ts';
 import { printResult, warn } from '../output.ts';
+import { ClusterReader } from '../survey/reader.ts';
 import { readClusterFacts, survey, type Survey } from '../survey/survey.ts';
 import { plain } from '../text.ts';
 import { commentedYaml, commentLines } from './commented.ts';
@@ -71,7 +71,7 @@ export async function runSuggest(argument: string | undefined, flags: SuggestFla
   const cluster = await readClusterFacts(reader, profiles);
   const found = argument ? await surveyOne(reader, cluster, argument, flags) : await survey(reader, cluster, namespace);
   if (found.claims.length === 0) {
-    for (const gap of reader.gaps) warn(plain(`could not see ${gap}`));
+    reader.warnOfGaps();
     if (argument) throw new Error(`no custom kind seems to be handled by ${argument}; name its kinds with --kind`);
     throw new Error(
       `found no controller of a custom kind${namespace ? ` in namespace ${namespace}; try -n or -A` : ''}`,

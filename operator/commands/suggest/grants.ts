@@ -4,13 +4,17 @@ import type { Profiles } from '../../profiles/recognise.ts';
 import { KindFinder } from '../rbac/kinds.ts';
 import { missingGrants } from '../rbac/missing.ts';
 import { findReleases } from '../rbac/releases.ts';
-import type { Reader } from '../survey/survey.ts';
+import { ClusterReader } from '../survey/reader.ts';
 import type { Draft } from './draft.ts';
 
 const POLICIES_AT_ONCE = 4;
 
 /** The Helm values that the operator lacks for these policies, as lines of text. Empty if it lacks none. */
-export async function describeMissingGrants(reader: Reader, profiles: Profiles, drafts: Draft[]): Promise<string[]> {
+export async function describeMissingGrants(
+  reader: ClusterReader,
+  profiles: Profiles,
+  drafts: Draft[],
+): Promise<string[]> {
   const lists = await reader.attempt("the operator's rights", async () => {
     const releases = await findReleases(reader.kube, reader.home);
     const kinds = new KindFinder(reader.kube, profiles);

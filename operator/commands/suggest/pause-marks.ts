@@ -3,7 +3,7 @@ import type { PauseMarker } from '../../api/kind-schema.ts';
 import type { ObjectMeta } from '../../api/objects.ts';
 import { kindFacts } from '../../model/kind-facts.ts';
 import type { Claim } from '../../target/discovery/claims.ts';
-import type { Reader } from '../survey/survey.ts';
+import { ClusterReader } from '../survey/reader.ts';
 
 const PAUSING =
   /paus|suspend|hibernat|unmanaged|freeze|frozen|^ignored?$|(skip|stop|disable|ignore|no).?reconcil|reconcil\w*.?(disable|skip|stop|off)/i;
@@ -27,7 +27,7 @@ export function pauseLikeKeys({ labels, annotations }: ObjectMeta, known: PauseM
 
 /** The commonest first. A paused object is rare, so it reads the metadata of all. */
 export async function findPauseMarks(
-  reader: Reader,
+  reader: ClusterReader,
   { controller, resource, visible, empty }: Claim,
 ): Promise<PauseMark[]> {
   if (empty) return [];

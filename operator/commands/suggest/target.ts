@@ -6,7 +6,8 @@ import { didYouMean } from '../../platform/input/near-miss.ts';
 import { recognise } from '../../profiles/recognise.ts';
 import { claimWithin, watchReach } from '../../target/discovery/claims.ts';
 import { describeWorkload, withRights, type ClusterFacts } from '../../target/discovery/controllers.ts';
-import { previewsOf, survey, type Reader, type Survey } from '../survey/survey.ts';
+import { ClusterReader } from '../survey/reader.ts';
+import { previewsOf, survey, type Survey } from '../survey/survey.ts';
 
 export interface Choice {
   container?: string;
@@ -23,7 +24,7 @@ function spellings(resource: Resource): string[] {
   return [resource.plural, singular, qualified, qualified.replace(resource.plural, singular)];
 }
 
-async function findWorkload(reader: Reader, argument: string): Promise<Workload> {
+async function findWorkload(reader: ClusterReader, argument: string): Promise<Workload> {
   const { kube, home: namespace } = reader;
   const slash = argument.indexOf('/');
   const [type, name] = [argument.slice(0, Math.max(0, slash)).toLowerCase(), argument.slice(slash + 1)];
@@ -56,7 +57,7 @@ function findKind(served: Resource[], name: string): Resource {
 
 /** The named workload is taken to be a controller, whatever it looks like. */
 export async function surveyOne(
-  reader: Reader,
+  reader: ClusterReader,
   cluster: ClusterFacts,
   argument: string,
   choice: Choice,

@@ -1,5 +1,5 @@
 // Reads a cluster once, with a person's rights, and applies the rules by which the operator finds controllers.
-import { objectKey, type KindReference, type KubeObject, type Lease, type Workload } from '../../api/objects.ts';
+import { objectKey, type KindReference, type Lease, type Workload } from '../../api/objects.ts';
 import {
   CLUSTER_ROLE_BINDINGS,
   CLUSTER_ROLES,
@@ -14,8 +14,6 @@ import { mirrorExpression } from '../../duties/stall/rules/mirror.ts';
 import { resourceName } from '../../model/grants.ts';
 import { withoutManagedFields } from '../../model/managed-fields.ts';
 import { digestBinding, digestRole, indexGrants, type Role, type Rule } from '../../model/rbac.ts';
-import type { Kube } from '../../platform/kube/client.ts';
-import type { ListOptions } from '../../platform/kube/pages.ts';
 import type { Profiles } from '../../profiles/recognise.ts';
 import { contenders, findClaims, type Claim } from '../../target/discovery/claims.ts';
 import {
@@ -27,19 +25,7 @@ import {
 } from '../../target/discovery/controllers.ts';
 import { KindPreviews, readPreview } from '../../target/discovery/previews.ts';
 import { servedKinds } from '../../target/discovery/served-kinds.ts';
-
-/** Reads what it may, and notes the rest in `gaps`. */
-export interface Reader {
-  readonly kube: Kube;
-  readonly home: string;
-  readonly gaps: ReadonlySet<string>;
-  attempt<T>(what: string, read: () => Promise<T>): Promise<T | undefined>;
-  collect<T extends KubeObject, D = T>(
-    resource: Resource,
-    keep: (object: T) => D | undefined,
-    options?: ListOptions,
-  ): Promise<D[]>;
-}
+import { ClusterReader } from './reader.ts';
 
 export interface Survey {
   served: Resource[];
@@ -49,7 +35,7 @@ export interface Survey {
   deploymentOwners: KindReference[];
 }
 
-export async function readClusterFacts(reader: Reader, profiles: Profiles): Promise<ClusterFacts> {
+export async function readClusterFacts(reader: ClusterReader, profiles: Profiles): Promise<ClusterFacts> {
   const served = await servedKinds(reader.kube);
   const gapsBefore = reader.gaps.size;
   const entry = (role: Role): [string, Rule[]] => [objectKey(role.metadata), digestRole(role)];
@@ -62,7 +48,7 @@ export async function readClusterFacts(reader: Reader, profiles: Profiles): Prom
   return { profiles, served, grantsOf: indexGrants(new Map(roles.flat()), bindings.flat()), rightsKnown, leases };
 }
 
-export function previewsOf(reader: Reader): KindPreviews {
+export function previewsOf(reader: ClusterReader): KindPreviews {
   return new KindPreviews({
     fallback: [reader.home],
     read: (resource, namespace) =>
@@ -74,7 +60,7 @@ export function previewsOf(reader: Reader): KindPreviews {
 
 /** Finds the controllers in one namespace, or in all, and the kinds that each handles. */
 export async function survey(
-  reader: Reader,
+  reader: ClusterReader,
   cluster: ClusterFacts,
   namespace: string | undefined,
   describe: (workload: Workload) => Controller | undefined = (workload) => asCandidate(workload, cluster),

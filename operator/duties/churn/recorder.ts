@@ -5,7 +5,7 @@ import { followObject } from '../../target/follow.ts';
 import type { Explanation, LoopExplainer } from './rules/explain.ts';
 
 /** For each kind of a policy. Each recording is one watch and one version of one object. */
-export const MAX_RECORDINGS = 4;
+const MAX_RECORDINGS = 4;
 
 interface Recording {
   explainer: LoopExplainer;

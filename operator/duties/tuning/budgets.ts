@@ -9,13 +9,13 @@ import type { Wake } from '../../platform/runtime/queue.ts';
 
 interface DisruptionBudget extends KubeObject {
   spec: { selector?: V1LabelSelector };
-  status?: { expectedPods?: number; desiredHealthy?: number; disruptionsAllowed?: number };
+  status?: { expectedPods?: number; desiredHealthy?: number };
 }
 
 export interface Budget {
   name: string;
   selector: V1LabelSelector;
-  allowsNow: boolean;
+
   /** Not even with every pod healthy. */
   neverAllows: boolean;
 }
@@ -26,10 +26,10 @@ export function watchBudgets(watches: Watches, namespace: string, wake: Wake): C
     namespaces: [namespace],
     digest({ metadata, spec: { selector }, status = {} }) {
       if (metadata.namespace !== namespace || !selector) return undefined;
-      const { expectedPods = 0, desiredHealthy = 0, disruptionsAllowed = 0 } = status;
+      const { expectedPods = 0, desiredHealthy = 0 } = status;
       wake();
       const neverAllows = expectedPods > 0 && desiredHealthy >= expectedPods;
-      return { name: metadata.name, selector, allowsNow: disruptionsAllowed > 0, neverAllows };
+      return { name: metadata.name, selector, neverAllows };
     },
     onRemove: () => wake(),
     onState: () => wake(),

@@ -1,7 +1,7 @@
 import type { Workload } from '../../api/objects.ts';
 import type { TargetKey, WatchPolicy } from '../../api/policy.ts';
+import { TUNING_SECTION } from '../../model/ledger-sections.ts';
 import type { Ledger } from '../../target/ledger.ts';
-import { TUNING_SECTION } from '../../target/tuning-suspects.ts';
 import type { TuningState } from './rules/state.ts';
 
 export function storedState(ledger: Ledger, key: TargetKey): TuningState | undefined {

@@ -1,4 +1,5 @@
-// js-yaml keeps positions only in its events. The yaml library has them too, but parses seven times slower.
+// js-yaml keeps positions only in its events. The yaml library has them too, but parses five times slower,
+// and refuses the lines without indentation that `EventParser` mends.
 import { EVENT_ID, getScalarValue, type Event } from 'js-yaml';
 import { formatPath, type Keys } from '../../api/field-path.ts';
 import type { InputDocument } from './documents.ts';

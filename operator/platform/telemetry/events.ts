@@ -3,7 +3,7 @@ import type { Logger } from 'pino';
 import { FIELD_MANAGER, GROUP } from '../../api/names.ts';
 import type { KubeObject } from '../../api/objects.ts';
 import { EVENTS } from '../../api/resources.ts';
-import type { Clock } from '../../model/time.ts';
+import type { Clock, Monotonic } from '../../model/time.ts';
 import type { Kube } from '../kube/client.ts';
 
 import pLimit from 'p-limit';
@@ -25,7 +25,7 @@ interface Note {
 interface Series {
   name: string;
   count: number;
-  startedAt: number;
+  startedAt: Monotonic;
 }
 
 export interface Events {
@@ -52,8 +52,6 @@ export function createEvents(kube: Kube, clock: Clock, log: Logger, instance: st
     }
     const name = `${FIELD_MANAGER}.${randomBytes(10).toString('hex')}`;
     const event = {
-      apiVersion: EVENTS.apiVersion,
-      kind: EVENTS.kind,
       metadata: { name, namespace },
       involvedObject: { apiVersion, kind, namespace: metadata.namespace, name: metadata.name, uid: metadata.uid },
       ...note,
@@ -64,7 +62,7 @@ export function createEvents(kube: Kube, clock: Clock, log: Logger, instance: st
       reportingComponent: `${GROUP}/operator`,
       reportingInstance: instance,
     };
-    await kube.create(EVENTS, event, namespace);
+    await kube.create(EVENTS, event);
     remember(key, { name, count: 1, startedAt: clock.now() });
   }
 

@@ -1,4 +1,5 @@
 import { randomBytes, X509Certificate } from 'node:crypto';
+import type { WallTime } from '../../model/time.ts';
 import type { KeyPair } from './key-pair.ts';
 
 const DAY_MS = 86_400_000;
@@ -17,7 +18,7 @@ export interface Credentials {
 }
 
 /** The very credentials passed in, unless they need a new certificate. */
-export async function renewed(stored: Credentials | undefined, host: string, wall: number): Promise<Credentials> {
+export async function renewed(stored: Credentials | undefined, host: string, wall: WallTime): Promise<Credentials> {
   if (stored && isValid(stored.current, host, wall, RENEW_BEFORE_MS)) return stored;
   const { issueKeyPair } = await import('./key-pair.ts');
   return {
@@ -31,7 +32,7 @@ export async function renewed(stored: Credentials | undefined, host: string, wal
   };
 }
 
-export function pairToServe({ current, previous }: Credentials, wall: number): KeyPair {
+export function pairToServe({ current, previous }: Credentials, wall: WallTime): KeyPair {
   const issuedAt = new X509Certificate(current.cert).validFromDate.getTime() + BACKDATE_MS;
   return previous && wall < issuedAt + OVERLAP_MS ? previous : current;
 }
@@ -40,7 +41,7 @@ export function caBundle({ current, previous }: Credentials): string {
   return Buffer.from(current.cert + (previous?.cert ?? '')).toString('base64');
 }
 
-function isValid({ cert }: KeyPair, host: string, wall: number, forMs: number): boolean {
+function isValid({ cert }: KeyPair, host: string, wall: WallTime, forMs: number): boolean {
   const certificate = new X509Certificate(cert);
   return (
     certificate.checkHost(host) !== undefined &&

@@ -2,9 +2,9 @@
 import { objectKey } from '../../../api/objects.ts';
 import { CONFIGMAPS, CRDS, SECRETS } from '../../../api/resources.ts';
 import type { Crd } from '../../../duties/churn/rules/stale-crd.ts';
+import type { ClusterReader } from '../../survey/reader.ts';
 import { someOf } from '../../text.ts';
 import type { Problem } from '../problem.ts';
-import type { ClusterReader } from '../reader.ts';
 import { missingFromLive } from './crd-difference.ts';
 import { decodeRelease, type Release, type ReleaseRecord } from './helm-release.ts';
 

@@ -10,9 +10,9 @@ import {
 } from '../../../duties/churn/rules/stale-crd.ts';
 import { resourceName } from '../../../model/grants.ts';
 import { subjectObject } from '../../../model/loop-subject.ts';
+import type { ClusterReader } from '../../survey/reader.ts';
 import { someOf } from '../../text.ts';
 import type { CheckResult } from '../problem.ts';
-import type { ClusterReader } from '../reader.ts';
 import type { Sample } from '../sample/take.ts';
 import { isFault, RUNAWAY_PER_SECOND, type Loop } from '../sample/writes.ts';
 import type { Subject } from '../subjects.ts';

@@ -1,6 +1,6 @@
 import { NUDGE_ANNOTATION } from '../../../api/names.ts';
 import { splitKey } from '../../../api/objects.ts';
-import type { WallTime } from '../../../model/time.ts';
+import { plus, type WallTime } from '../../../model/time.ts';
 import { someOf } from '../../text.ts';
 import type { CheckResult } from '../problem.ts';
 import type { Sample } from '../sample/take.ts';
@@ -10,7 +10,7 @@ import { policyAdvice } from './advice.ts';
 export function lostWakeups(examined: Subject, sample: Sample, runningSince: WallTime): CheckResult[] {
   return sample.kinds.flatMap(({ owned }) =>
     owned.flatMap((each) => {
-      const stale = each.stale(sample.endedAt - sample.durationMs / 2, runningSince);
+      const stale = each.stale(plus(sample.endedAt, -sample.durationMs / 2), runningSince);
       const [first] = stale;
       if (!first) return [];
       const { summary, subject } = each.tracker.finding(stale);

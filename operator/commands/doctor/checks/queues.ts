@@ -5,7 +5,7 @@ import { MAX_METRICS_BYTES, metricsEndpoint, parseQueues } from '../../../model/
 import { actingPod, type Target } from '../../../model/target.ts';
 import { systemClock as clock } from '../../../platform/runtime/clock.ts';
 import { workloadName, type Controller } from '../../../target/discovery/controllers.ts';
-import type { ClusterReader } from '../reader.ts';
+import type { ClusterReader } from '../../survey/reader.ts';
 import type { Subject } from '../subjects.ts';
 
 const SCRAPE_TIMEOUT_MS = 3000;

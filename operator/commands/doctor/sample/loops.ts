@@ -41,7 +41,7 @@ export class LoopSample {
     this.#isOwn = ownManagers(controller);
     const inScope: Filter = ({ metadata }) => !except?.includes(metadata.namespace ?? '');
 
-    this.#own = new WriteSample(facts.dampPaths, { kind: resource, isOwn: this.#isOwn });
+    this.#own = new WriteSample({ kind: resource, isOwn: this.#isOwn, dampPaths: facts.dampPaths });
     this.cache = this.#feed(this.#own, resource, false, (object) => {
       if (!inScope(object) || !counts(object)) return false;
       this.heartbeats.add(object, clock.now());
@@ -78,7 +78,7 @@ export class LoopSample {
   #sampleRelated(kind: KindReference, counts: Filter): WriteSample {
     const follow: WriteSampleOptions['follow'] = (key, explainer) =>
       followObject(this.#watches, kind, key, (version) => explainer.add(version));
-    const sample = new WriteSample(undefined, { kind, isOwn: this.#isOwn, follow });
+    const sample = new WriteSample({ kind, isOwn: this.#isOwn, follow });
     this.#feed(sample, kind, !aboutField(kind), counts);
     return sample;
   }

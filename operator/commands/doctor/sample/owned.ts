@@ -1,9 +1,9 @@
-import { valueAt } from '../../../api/field-path.ts';
 import type { Owned } from '../../../api/kind-schema.ts';
 import { objectKey, type KubeObject } from '../../../api/objects.ts';
 import type { Resource } from '../../../api/resources.ts';
 import { OwnershipTracker, type Disagreement, type OwnedDigest } from '../../../duties/stall/rules/ownership.ts';
-import type { Clock, Monotonic } from '../../../model/time.ts';
+import { conditionSince } from '../../../model/conditions.ts';
+import type { Clock, Monotonic, WallTime } from '../../../model/time.ts';
 import type { Cache } from '../../../platform/kube/watch/cache.ts';
 import type { Watches } from '../../../platform/kube/watches.ts';
 
@@ -18,14 +18,6 @@ export const USUAL_MIRROR: Owned = {
 /** A new process may first wait for the Lease and its cache. */
 const START_MS = 120_000;
 
-function transitionOf(object: KubeObject, type: string, status: string): number {
-  const conditions = valueAt(object, ['status', 'conditions']);
-  const found: unknown = Array.isArray(conditions)
-    ? conditions.find((each) => valueAt(each, ['type']) === type && valueAt(each, ['status']) === status)
-    : undefined;
-  return Date.parse(String(valueAt(found, ['lastTransitionTime'])));
-}
-
 /** Compares the objects of one kind with what they own. */
 export class OwnedSample {
   readonly tracker: OwnershipTracker;
@@ -34,8 +26,8 @@ export class OwnedSample {
   readonly guessed: boolean;
   /** Whether any owner has the condition. */
   hasCondition = false;
-  readonly #unreadySince = new Map<string, number>();
-  readonly #holdsSince = new Map<string, number>();
+  readonly #unreadySince = new Map<string, WallTime | undefined>();
+  readonly #holdsSince = new Map<string, WallTime | undefined>();
 
   constructor(watches: Watches, clock: Clock, owner: Resource, rule: Owned, namespaces: string[] | undefined) {
     const tracker = new OwnershipTracker(owner, rule);
@@ -46,7 +38,8 @@ export class OwnedSample {
       namespaces,
       digest: (object, previous) => {
         const digest = tracker.seeOwned(object, previous, clock.now());
-        if (digest) this.#holdsSince.set(objectKey(object.metadata), transitionOf(object, rule.ownedCondition, 'True'));
+        if (digest)
+          this.#holdsSince.set(objectKey(object.metadata), conditionSince(object, rule.ownedCondition, 'True'));
         return digest;
       },
       onRemove: (key, previous) => tracker.forgetOwned(key, previous, clock.now()),
@@ -59,16 +52,16 @@ export class OwnedSample {
     this.tracker.seeOwner(key, object, now);
     this.#unreadySince.delete(key);
     if (!object) return;
-    const since = transitionOf(object, condition, 'False');
-    if (!Number.isNaN(since)) this.#unreadySince.set(objectKey(object.metadata), since);
-    this.hasCondition ||= !Number.isNaN(since) || !Number.isNaN(transitionOf(object, condition, 'True'));
+    const since = conditionSince(object, condition, 'False');
+    if (since !== undefined) this.#unreadySince.set(key, since);
+    this.hasCondition ||= (since ?? conditionSince(object, condition, 'True')) !== undefined;
   }
 
   /**
    * The disagreements that began before `seenBefore`. An owner has many reasons not to be Ready, so a guessed rule
    * counts only those that turned unready as the controller started, while what they own was fine all along.
    */
-  stale(seenBefore: number, runningSince: number): Disagreement[] {
+  stale(seenBefore: Monotonic, runningSince: WallTime): Disagreement[] {
     const followsStart = ({ owner }: Disagreement): boolean => {
       const afterStart = (this.#unreadySince.get(owner) ?? NaN) - runningSince;
       const owned = this.tracker.ownedBy(owner).map((key) => this.#holdsSince.get(key) ?? NaN);

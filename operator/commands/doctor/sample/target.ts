@@ -10,7 +10,7 @@ import { isLivePodOf, isRollingOut } from '../../../model/workloads.ts';
 import type { Watches } from '../../../platform/kube/watches.ts';
 import { systemClock as clock } from '../../../platform/runtime/clock.ts';
 import { LeaseObserver } from '../../../target/lease.ts';
-import type { ClusterReader } from '../reader.ts';
+import type { ClusterReader } from '../../survey/reader.ts';
 import type { Subject } from '../subjects.ts';
 
 const WHOLE_CLUSTER = { managedNamespaces: [], readNamespaces: [], nudgeNamespaces: [], namespaceScoped: false };

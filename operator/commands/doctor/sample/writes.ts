@@ -29,9 +29,10 @@ export interface Loop {
 
 export interface WriteSampleOptions {
   kind: KindReference;
-  isOwn: IsOwn;
+  isOwn?: IsOwn;
+  dampPaths?: string[];
   /** Given where `record` sees only metadata. It must feed the explainer the versions of that object. */
-  follow(key: string, explainer: LoopExplainer): { close(): void };
+  follow?(key: string, explainer: LoopExplainer): { close(): void };
 }
 
 /** Honest work and deliberate heartbeats also write about once a second. */
@@ -44,15 +45,15 @@ export function isFault({ explanation, perSecond, lastedMs }: Loop, sampleMs: nu
 /** Counts the writes to one kind, and explains the busiest objects. */
 export class WriteSample {
   readonly #counter: KindCounter;
-  readonly #dampPaths: string[] | undefined;
-  readonly #options: Partial<WriteSampleOptions>;
+
+  readonly #options: WriteSampleOptions;
   readonly #writes = new Map<string, number>();
   readonly #over = new Map<string, { since: Monotonic; lastAt: Monotonic; explanation?: Explanation }>();
   readonly #explainers = new Map<string, { explainer: LoopExplainer; source?: { close(): void } }>();
 
-  constructor(dampPaths: string[] | undefined, options: Partial<WriteSampleOptions> = {}) {
-    this.#counter = new KindCounter(options.kind ?? { apiVersion: '', kind: '' }, SAMPLE_BUDGET);
-    this.#dampPaths = dampPaths;
+  constructor(options: WriteSampleOptions) {
+    this.#counter = new KindCounter(options.kind, SAMPLE_BUDGET);
+
     this.#options = options;
   }
 
@@ -72,7 +73,7 @@ export class WriteSample {
     }
     if (explanation || subject !== objectKey(object.metadata)) return;
     if (standing !== 'Within' && !this.#explainers.has(subject) && this.#hasRoom(now)) {
-      const explainer = new LoopExplainer(this.#dampPaths, this.#options.isOwn);
+      const explainer = new LoopExplainer(this.#options.dampPaths, this.#options.isOwn);
       this.#explainers.set(subject, { explainer, source: this.#options.follow?.(subject, explainer) });
     }
     if (!this.#options.follow) this.#explainers.get(subject)?.explainer.add(object);
@@ -94,7 +95,7 @@ export class WriteSample {
     }));
     rated.sort((a, b) => b.perSecond - a.perSecond);
     const likeliest = rated.find(({ explanation }) => explanation)?.explanation?.pattern;
-    const kind = this.#options.kind?.kind ?? '';
+    const { kind } = this.#options.kind;
     return [...Map.groupBy(rated, ({ explanation }) => explanation?.pattern ?? likeliest).values()].flatMap((group) => {
       const { explanation, perSecond = 0, lastedMs = 0 } = group.find((each) => each.explanation) ?? {};
       return explanation ? { kind, keys: group.map(({ key }) => key), perSecond, lastedMs, explanation } : [];

@@ -18,7 +18,7 @@ function widget(name, { changed = -900, answered = changed, status = {} }) {
 
 describe('writes', () => {
   function faults(perSecond, seconds, statusAt) {
-    const sample = new WriteSample(undefined);
+    const sample = new WriteSample({ kind: { apiVersion: 'example.com/v1', kind: 'Widget' } });
     for (let write = 0; write < perSecond * seconds; write++) {
       const second = write / perSecond;
       sample.record(widget('w', { answered: second, status: statusAt(second) }), second * 1000);

@@ -7,6 +7,8 @@ import { errorMessage, hasCode } from '../../platform/kube/errors.ts';
 import type { ListOptions } from '../../platform/kube/pages.ts';
 import { createWatches, type Watches } from '../../platform/kube/watches.ts';
 import { systemClock } from '../../platform/runtime/clock.ts';
+import { warn } from '../output.ts';
+import { plain } from '../text.ts';
 
 /** Watches for a command that reports their faults itself. */
 export function quietWatches(kube: Kube): Watches {
@@ -32,6 +34,10 @@ export class ClusterReader {
     } catch (error) {
       if (!name || !hasCode(error, 403)) throw error;
     }
+  }
+
+  warnOfGaps(): void {
+    for (const gap of this.gaps) warn(plain(`could not see ${gap}`));
   }
 
   /** Undefined if it failed. `what` completes "could not see ...". */
