@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { CommanderError } from 'commander';
 import { createProgram } from './cli/program.ts';
-import { EXIT, Finding } from './commands/exit.ts';
+import { EXIT, CheckFailed } from './commands/exit.ts';
 
 /** Prints an error as one message, with its stack only on request, and gives the exit code. */
 function report(error: unknown, withStack = Boolean(process.env['WATCHPOLICY_DEBUG'])): number {
@@ -9,7 +9,7 @@ function report(error: unknown, withStack = Boolean(process.env['WATCHPOLICY_DEB
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.trouble;
   if (withStack) console.error(error);
   else console.error(`error: ${error instanceof Error ? error.message : String(error)}`);
-  return error instanceof Finding ? EXIT.findings : EXIT.trouble;
+  return error instanceof CheckFailed ? EXIT.findings : EXIT.trouble;
 }
 
 // A reader such as `head` may close the pipe before we have finished.

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { ClusterFlags } from '../commands/flags.ts';
-import type { Release } from '../commands/hooks/uninstall.ts';
+import type { ReleaseFlags } from '../commands/hooks/uninstall.ts';
 import { commaList, withConnectionFlags } from './flags.ts';
 
 /** What the chart's Jobs run. */
@@ -23,7 +23,7 @@ export function register(program: Command): void {
     .requiredOption('--name <name>', "the operator's Deployment")
     .option('--managed-namespaces <a,b>', 'as for run', commaList, [])
     .option('--policy-selector <selector>', 'as for run')
-    .action(async (flags: ClusterFlags & Release) => {
+    .action(async (flags: ClusterFlags & ReleaseFlags) => {
       const [{ connect }, { prepareUninstall }] = await Promise.all([
         import('../platform/kube/client.ts'),
         import('../commands/hooks/uninstall.ts'),

@@ -8,4 +8,4 @@ export const EXIT = {
 } as const;
 
 /** Ends a command with exit code 1 and this message. Any other error gives exit code 2. */
-export class Finding extends Error {}
+export class CheckFailed extends Error {}

@@ -19,7 +19,7 @@ import { DUTY_CONDITIONS, type DutyCondition } from './status.ts';
 const WATCHING: DutyCondition[] = ['Responsive', 'WithinBudget'];
 
 /** What the duties of all policies on this replica share. */
-export interface Role {
+export interface Replica {
   /** Throws on a standby. */
   term(): Term;
   stallDuties: Set<StallDuty>;
@@ -30,7 +30,7 @@ export class Duties {
   readonly #observed = new WeakSet<WatchedKind>();
   readonly #duties = new Map<DutyCondition, Duty>();
 
-  constructor(platform: Platform, { term, stallDuties }: Role, wake: Wake) {
+  constructor(platform: Platform, { term, stallDuties }: Replica, wake: Wake) {
     let services: Services | undefined;
     const leader = (): Services => (services ??= { ...term().services, watches: platform.watches });
     this.#create = {

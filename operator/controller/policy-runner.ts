@@ -8,10 +8,10 @@ import type { Platform } from '../platform/platform.ts';
 import type { Wake } from '../platform/runtime/queue.ts';
 import { ACCESS_RECHECK_MS } from '../target/access.ts';
 import { Allowance, EXCESS_MESSAGES, type Allowances } from '../target/allowance.ts';
-import { PolicyObserver, type ClusterFacts, type Observation } from '../target/policy-observer.ts';
+import { PolicyObserver, type SharedLookups, type Observation } from '../target/policy-observer.ts';
 import type { Problem, ProblemReason } from '../target/problems.ts';
 import { ReviewsLimited } from '../target/reviewer.ts';
-import { Duties, type Role } from './duties.ts';
+import { Duties, type Replica } from './duties.ts';
 import { setFinalizer, StatusWriter } from './status-writer.ts';
 
 /** Problems that say nothing about the target, so what we have set up stays as it is. */
@@ -26,7 +26,7 @@ const EXPRESSION_STOPPED: Problem = {
     'An expression needs too many steps on some objects, so they are not judged. Avoid `in` and comparisons of long lists inside a loop.',
 };
 
-export interface RunnerParts extends ClusterFacts, Role {
+export interface RunnerParts extends SharedLookups, Replica {
   platform: Platform;
   allowances: Allowances;
 }

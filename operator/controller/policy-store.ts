@@ -15,7 +15,7 @@ import { PolicyQuota } from './policy-quota.ts';
 
 type Scope = Pick<Config, 'managedNamespaces' | 'policySelector'>;
 
-interface Claim {
+interface Contender {
   name: string;
   target: string;
   creationTimestamp: string | undefined;
@@ -27,9 +27,9 @@ export class PolicyStore {
   readonly #policies = new Map<string, WatchPolicy>();
   readonly #quota = new PolicyQuota((key) => this.#changed(key));
   /** By managed namespace; the empty one is the whole cluster. */
-  readonly #caches = new Map<string, [policies: Cache<true>, claims: Cache<Claim>]>();
+  readonly #caches = new Map<string, [policies: Cache<true>, claims: Cache<Contender>]>();
   /** Of every release, so that two shards never act on one target. */
-  readonly #claimsByTarget = new Map<string, Map<string, Claim>>();
+  readonly #claimsByTarget = new Map<string, Map<string, Contender>>();
   readonly #listeners = new Set<(key: string) => void>();
 
   constructor(watches: Watches, { managedNamespaces, policySelector }: Scope) {
@@ -45,7 +45,7 @@ export class PolicyStore {
           this.#changed(key);
         },
       });
-      const claims = watches.cache<WatchPolicy, Claim>({
+      const claims = watches.cache<WatchPolicy, Contender>({
         ...shared,
         digest: (policy, previous) => this.#seeClaim(policy, previous),
         onRemove: (key, { target }) => {
@@ -128,7 +128,7 @@ export class PolicyStore {
     return true;
   }
 
-  #seeClaim(policy: WatchPolicy, previous: Claim | undefined): Claim {
+  #seeClaim(policy: WatchPolicy, previous: Contender | undefined): Contender {
     const { name, creationTimestamp } = policy.metadata;
     const claim = {
       name,
@@ -151,8 +151,8 @@ export class PolicyStore {
     for (const listener of this.#listeners) listener(key);
   }
 
-  #setClaim(key: string, target: string, claim: Claim | undefined): void {
-    const claims = this.#claimsByTarget.get(target) ?? new Map<string, Claim>();
+  #setClaim(key: string, target: string, claim: Contender | undefined): void {
+    const claims = this.#claimsByTarget.get(target) ?? new Map<string, Contender>();
     if (claim) claims.set(key, claim);
     else claims.delete(key);
     if (claims.size > 0) this.#claimsByTarget.set(target, claims);

@@ -21,7 +21,7 @@ import { startWebhook } from '../platform/webhook/server.ts';
 import { Allowances } from '../target/allowance.ts';
 import { RbacChanges } from '../target/rbac-changes.ts';
 import { Reviewer } from '../target/reviewer.ts';
-import { ServedKinds } from '../target/served.ts';
+import { KindLookup } from '../target/served.ts';
 import { lead, type LeaderParts } from './leader.ts';
 import { PolicyStore } from './policy-store.ts';
 import { Runners } from './runners.ts';
@@ -79,7 +79,7 @@ export async function runOperator(kube: Kube, config: Config): Promise<void> {
   const steadyWall = (): WallTime => Math.round(epoch + clock.now()) as WallTime;
   const shared = {
     reviewer: new Reviewer(kube, clock, config.namespaceScoped ? undefined : new RbacChanges(watches)),
-    served: new ServedKinds(kube, clock),
+    served: new KindLookup(kube, clock),
     allowances: new Allowances(clock, getHeapStatistics().heap_size_limit * HEAP_SHARE_OF_DIGESTS),
   };
   /** What is set up before we lead holds a client that never writes. */

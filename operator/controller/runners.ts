@@ -3,7 +3,7 @@ import { splitKey } from '../api/objects.ts';
 import type { WatchPolicy } from '../api/policy.ts';
 import { NEVER } from '../model/time.ts';
 import { KeyedQueue } from '../platform/runtime/queue.ts';
-import type { Role } from './duties.ts';
+import type { Replica } from './duties.ts';
 import type { Term } from './leader.ts';
 import { PolicyRunner, type RunnerParts } from './policy-runner.ts';
 import type { PolicyStore } from './policy-store.ts';
@@ -20,7 +20,7 @@ export class Runners {
   #term: Term | undefined;
   #closed = false;
 
-  constructor(parts: Omit<RunnerParts, keyof Role>, store: PolicyStore) {
+  constructor(parts: Omit<RunnerParts, keyof Replica>, store: PolicyStore) {
     const term = (): Term => {
       if (!this.#term) throw new Error('this replica does not lead');
       return this.#term;

@@ -9,7 +9,7 @@ import { sameUid } from '../model/json-patch.ts';
 import type { Kube } from '../platform/kube/client.ts';
 import { unlessMissing } from '../platform/kube/errors.ts';
 import type { Platform } from '../platform/platform.ts';
-import { buildStatus, type Outcome } from './status.ts';
+import { buildStatus, type Reconciled } from './status.ts';
 
 export async function setFinalizer(kube: Kube, { metadata }: WatchPolicy, wanted: boolean): Promise<void> {
   if ((metadata.finalizers?.includes(FINALIZER) ?? false) === wanted) return;
@@ -36,7 +36,7 @@ export class StatusWriter {
   /** What we last wrote, until our watch shows a newer version than the one that we wrote over. */
   #written: { status: PolicyStatus; over: string } | undefined;
 
-  async write({ kube, clock, metrics }: Platform, policy: WatchPolicy, outcome: Outcome): Promise<void> {
+  async write({ kube, clock, metrics }: Platform, policy: WatchPolicy, outcome: Reconciled): Promise<void> {
     const { resourceVersion, generation } = policy.metadata;
     const previous = this.#written?.over === resourceVersion ? this.#written.status : policy.status;
     // Our own start or failover is no news about the policy.

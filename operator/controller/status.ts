@@ -23,7 +23,7 @@ const FINAL_REASONS = new Set<string>([
   'ExpressionFails',
 ] satisfies ProblemReason[]);
 
-export interface Outcome {
+export interface Reconciled {
   problems: Problem[];
   target?: Target;
   reports: Partial<Record<DutyCondition, DutyReport>>;
@@ -75,7 +75,7 @@ export function whyNotReady(ready: Verdict): Record<string, Verdict> {
 export function buildStatus(
   policy: WatchPolicy,
   previous: PolicyStatus | undefined,
-  { problems, target, reports, nextAction }: Outcome,
+  { problems, target, reports, nextAction }: Reconciled,
   wall: WallTime,
 ): PolicyStatus {
   const observedGeneration = policy.metadata.generation ?? 0;

@@ -3,7 +3,7 @@ import { KindRule } from '../api/kind-schema.ts';
 
 export const ALL_NAMESPACES = '*';
 
-export interface Reach {
+export interface ReleaseReach {
   /** Where policies and their workloads are. Empty: the whole cluster. */
   managedNamespaces: string[];
   /** More namespaces in which kinds and Leases may be read. */
@@ -12,7 +12,7 @@ export interface Reach {
   nudgeNamespaces: string[];
 }
 
-function beyond({ managedNamespaces }: Reach, more: string[]): string[] | undefined {
+function beyond({ managedNamespaces }: ReleaseReach, more: string[]): string[] | undefined {
   if (managedNamespaces.length === 0 || more.includes(ALL_NAMESPACES)) return undefined;
   return [...new Set([...managedNamespaces, ...more])];
 }
@@ -22,21 +22,21 @@ export function listScopes(namespaces: readonly string[] = []): readonly (string
   return namespaces.length > 0 ? namespaces : [undefined];
 }
 
-export function isManaged({ managedNamespaces }: Pick<Reach, 'managedNamespaces'>, namespace: string): boolean {
+export function isManaged({ managedNamespaces }: Pick<ReleaseReach, 'managedNamespaces'>, namespace: string): boolean {
   return managedNamespaces.length === 0 || managedNamespaces.includes(namespace);
 }
 
 /** Undefined: all. */
-export function readable(reach: Reach): string[] | undefined {
+export function readable(reach: ReleaseReach): string[] | undefined {
   return beyond(reach, [...reach.readNamespaces, ...reach.nudgeNamespaces]);
 }
 
-export function mayReadIn(reach: Reach, namespace: string): boolean {
+export function mayReadIn(reach: ReleaseReach, namespace: string): boolean {
   return readable(reach)?.includes(namespace) ?? true;
 }
 
 /** For a cluster-scoped object only the chart's grant decides. */
-export function mayNudgeIn(reach: Reach, namespace: string | undefined): boolean {
+export function mayNudgeIn(reach: ReleaseReach, namespace: string | undefined): boolean {
   return namespace === undefined || (beyond(reach, reach.nudgeNamespaces)?.includes(namespace) ?? true);
 }
 

@@ -1,7 +1,7 @@
-import type { Reach } from '../model/reach.ts';
+import type { ReleaseReach } from '../model/reach.ts';
 
 /** The flags of `watchpolicy run`, parsed once. */
-export interface Config extends Reach {
+export interface Config extends ReleaseReach {
   /** Our own namespace, which holds the Lease, the ledgers and the webhook's certificate. */
   namespace: string;
   /** The Helm release's full name. Our own objects are named after it. */

@@ -5,7 +5,7 @@ import type { Knob, KnobName } from '../api/profile-schema.ts';
 import { knobFor } from './knobs.ts';
 import { readSetting } from './read-setting.ts';
 import { MODULE_VARIABLES } from './settings-module.ts';
-import type { Controller } from './tune.ts';
+import type { Program } from './tune.ts';
 
 function parseKnob(text: string, format: Knob['format'] = 'duration'): number | undefined {
   if (format === 'duration') return parseDuration(text);
@@ -17,7 +17,7 @@ function parseKnob(text: string, format: Knob['format'] = 'duration'): number | 
 export function knobValue(
   name: KnobName,
   spec: PolicySpec,
-  controller: Controller,
+  controller: Program,
   container: Container,
 ): number | undefined {
   const knob = knobFor(name, spec, controller);

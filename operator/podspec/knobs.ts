@@ -7,7 +7,7 @@ import { kindFacts, withKinds } from '../model/kind-facts.ts';
 import { canProbe, wantsResync } from '../model/nudging.ts';
 import { metricsEndpoint } from '../model/queues.ts';
 import { bareName } from './command-line.ts';
-import type { Controller } from './tune.ts';
+import type { Program } from './tune.ts';
 
 /** Equal for two spellings of one flag, and never for a flag and a variable. */
 export function slotOf(name: string): string {
@@ -19,19 +19,19 @@ function inRange(version: string | undefined, range: string | undefined): boolea
   return version !== undefined && satisfies(version, range, { includePrerelease: true });
 }
 
-export function knobFor(name: KnobName, spec: PolicySpec, { profile, version }: Controller): Knob | undefined {
+export function knobFor(name: KnobName, spec: PolicySpec, { profile, version }: Program): Knob | undefined {
   return spec.tuning?.knobs?.[name] ?? profile.knobs?.[name]?.find(({ versions }) => inRange(version, versions));
 }
 
 /** The flag that outranks this variable. */
-export function twinOf(variable: string, { profile }: Controller): string | undefined {
+export function twinOf(variable: string, { profile }: Program): string | undefined {
   return Object.values(profile.knobs ?? {})
     .flat()
     .find(({ env, flag }) => env === variable && flag)?.flag;
 }
 
 /** Why setting it would have no effect. An unknown version may be one that ignores it. */
-export function whyIgnored(name: string, { profile, version }: Controller): string | undefined {
+export function whyIgnored(name: string, { profile, version }: Program): string | undefined {
   const entry = profile.ignores?.find(
     (ignored) => slotOf(ignored.name) === slotOf(name) && (version === undefined || inRange(version, ignored.versions)),
   );
@@ -42,7 +42,7 @@ export function whyIgnored(name: string, { profile, version }: Controller): stri
 export function withoutKnob(
   name: KnobName,
   spec: PolicySpec,
-  controller: Controller,
+  controller: Program,
 ): Pick<SettingStatus, 'met' | 'detail'> {
   const nudged = name === 'resyncPeriod' ? nudgedKinds(spec, controller) : [];
   if (nudged.length > 0) {
@@ -59,7 +59,7 @@ export function withoutKnob(
 }
 
 /** How probes meet the watch timeout. Undefined unless they can for some kind that has one. */
-function probing(spec: PolicySpec, controller: Controller): string | undefined {
+function probing(spec: PolicySpec, controller: Program): string | undefined {
   const hasMetrics = metricsEndpoint(spec, controller) !== undefined;
   const timed = withKinds(spec, controller.profile).kinds.filter(({ timeouts }) => timeouts?.watch !== undefined);
   const [probed, others] = [true, false].map((wanted) =>
@@ -73,7 +73,7 @@ function probing(spec: PolicySpec, controller: Controller): string | undefined {
   return `There is no watch timeout setting, so a quiet watch of ${probed} is probed instead.${gap}`;
 }
 
-function nudgedKinds(spec: PolicySpec, { profile }: Controller): string[] {
+function nudgedKinds(spec: PolicySpec, { profile }: Program): string[] {
   return withKinds(spec, profile)
     .kinds.filter((rule) => wantsResync({ rule, facts: kindFacts(profile, rule) }))
     .map(({ kind }) => kind);

@@ -7,7 +7,7 @@ import { slotOf } from './knobs.ts';
 import type { Edit } from './record.ts';
 import type { Request } from './requests.ts';
 import { argumentHolds, moduleHolds, removeArgument, removeModule } from './settings-module.ts';
-import { containerOf, tune, type Controller, type TuneResult } from './tune.ts';
+import { containerOf, tune, type Program, type TuneResult } from './tune.ts';
 
 /** Whether the template still has the value that this edit gave it. */
 export function stillHolds(template: PodTemplate, { container: name, change }: Edit): boolean {
@@ -46,7 +46,7 @@ export function restore(template: PodTemplate, edits: Edit[]): PodTemplate {
 export function retune(
   template: PodTemplate,
   earlier: Edit[],
-  ...wanted: [spec: PolicySpec, controller: Controller, requests: Request[]]
+  ...wanted: [spec: PolicySpec, controller: Program, requests: Request[]]
 ): TuneResult {
   const onTop = tune(template, ...wanted);
   if (earlier.length === 0) return onTop;

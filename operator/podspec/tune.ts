@@ -18,7 +18,7 @@ import { formatKnob } from './values.ts';
 interface Draft {
   template: PodTemplate;
   container: Container;
-  controller: Controller;
+  controller: Program;
   /** The setting that has taken each flag or variable. */
   claims: Map<string, string>;
   edits: Edit[];
@@ -29,7 +29,7 @@ type Round = Pick<TuneResult, 'changed' | 'settings' | 'expectations'>;
 type Attempt = { way: SettingStatus['met']; outcome: Outcome };
 
 /** The container to tune, and what is known about the program in it. */
-export interface Controller {
+export interface Program {
   container: Pick<Container, 'name'>;
   profile: Profile;
   version: string | undefined;
@@ -49,7 +49,7 @@ export interface TuneResult {
 export function tune(
   template: PodTemplate,
   spec: PolicySpec,
-  controller: Controller,
+  controller: Program,
   requests: Request[] = requestsOf(withKinds(spec, controller.profile)),
 ): TuneResult {
   const copy = structuredClone(template);

@@ -20,7 +20,7 @@ import { FailedObjects } from './failed-objects.ts';
 import { NamespaceSelection } from './namespaces.ts';
 import { missingKind, watchProblem, type Problem } from './problems.ts';
 import { scopeOfKind } from './scope.ts';
-import type { ServedKinds } from './served.ts';
+import type { KindLookup } from './served.ts';
 
 /** How often a kind that the policy names, and one that only its profile names, is looked for while missing. */
 const NAMED_POLL_MS = 3000;
@@ -49,12 +49,12 @@ interface Gathered extends Pick<ObservedKinds, 'denied' | 'problems'> {
 
 export class KindObserver {
   readonly #platform: Platform;
-  readonly #served: ServedKinds;
+  readonly #served: KindLookup;
   readonly #wake: Wake;
   readonly #selections = new Map<string, NamespaceSelection>();
   #entries = new Map<string, Entry>();
 
-  constructor(platform: Platform, served: ServedKinds, wake: Wake) {
+  constructor(platform: Platform, served: KindLookup, wake: Wake) {
     this.#platform = platform;
     this.#served = served;
     this.#wake = wake;

@@ -4,7 +4,7 @@ import type { WatchPolicy } from '../api/policy.ts';
 import type { Profile } from '../api/profile-schema.ts';
 import { LEASES } from '../api/resources.ts';
 import { digestLease, holderAmong, type LeaseDigest } from '../model/lease.ts';
-import { mayReadIn, type Reach } from '../model/reach.ts';
+import { mayReadIn, type ReleaseReach } from '../model/reach.ts';
 import { accessTo } from '../model/rights.ts';
 import type { TargetLease } from '../model/target.ts';
 import type { Config } from '../platform/config.ts';
@@ -17,7 +17,7 @@ import type { TargetAccess } from './access.ts';
 /** No elector writes a longer one, and we would have to keep it. */
 const MAX_IDENTITY = 1024;
 
-type LeasePlatform = Pick<Platform, 'watches' | 'clock'> & { config: Reach & Pick<Config, 'namespaceScoped'> };
+type LeasePlatform = Pick<Platform, 'watches' | 'clock'> & { config: ReleaseReach & Pick<Config, 'namespaceScoped'> };
 type Access = Pick<TargetAccess, 'may'>;
 
 export class LeaseObserver {

@@ -10,12 +10,12 @@ import { KindObserver } from './kinds.ts';
 import { TargetObserver } from './observer.ts';
 import type { Problem } from './problems.ts';
 import type { Reviewer } from './reviewer.ts';
-import type { ServedKinds } from './served.ts';
+import type { KindLookup } from './served.ts';
 
 /** What the observers of all policies share. */
-export interface ClusterFacts {
+export interface SharedLookups {
   reviewer: Reviewer;
-  served: ServedKinds;
+  served: KindLookup;
 }
 
 export interface Observation {
@@ -30,7 +30,7 @@ export class PolicyObserver {
   readonly #target: TargetObserver;
   readonly #kinds: KindObserver;
 
-  constructor(platform: Platform, { reviewer, served }: ClusterFacts, policy: WatchPolicy, wake: Wake) {
+  constructor(platform: Platform, { reviewer, served }: SharedLookups, policy: WatchPolicy, wake: Wake) {
     this.#platform = platform;
     this.#target = new TargetObserver(platform, reviewer, targetOf(policy), wake);
     this.#kinds = new KindObserver(platform, served, wake);

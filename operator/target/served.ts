@@ -15,7 +15,7 @@ interface ResourceList {
   resources?: { name: string; kind: string }[];
 }
 
-export class ServedKinds {
+export class KindLookup {
   readonly #kube: Kube;
   readonly #clock: Clock;
   /** The client remembers these itself. */

@@ -18,7 +18,7 @@ const RESTORE_WAIT_MS = 30_000;
 const STOP_WAIT_MS = 60_000;
 const PATCHES_AT_ONCE = 8;
 
-export type Release = Pick<Config, 'namespace' | 'name' | 'managedNamespaces' | 'policySelector'>;
+export type ReleaseFlags = Pick<Config, 'namespace' | 'name' | 'managedNamespaces' | 'policySelector'>;
 
 async function waitUntil(isDone: () => Promise<boolean>, timeoutMs: number): Promise<boolean> {
   const deadline = systemClock.now() + timeoutMs;
@@ -30,7 +30,7 @@ async function waitUntil(isDone: () => Promise<boolean>, timeoutMs: number): Pro
 }
 
 /** The release's policies that carry our finalizer. */
-async function heldPolicies(kube: Kube, { managedNamespaces, policySelector }: Release): Promise<WatchPolicy[]> {
+async function heldPolicies(kube: Kube, { managedNamespaces, policySelector }: ReleaseFlags): Promise<WatchPolicy[]> {
   const held: WatchPolicy[] = [];
   for (const namespace of listScopes(managedNamespaces)) {
     try {
@@ -45,7 +45,7 @@ async function heldPolicies(kube: Kube, { managedNamespaces, policySelector }: R
   return held;
 }
 
-async function stopOperator(kube: Kube, { namespace, name }: Release): Promise<void> {
+async function stopOperator(kube: Kube, { namespace, name }: ReleaseFlags): Promise<void> {
   const scalePath = resourcePath(DEPLOYMENTS, { namespace, name }, 'scale');
   const scale = await unlessMissing(kube.request<{ status: { selector: string } }>('GET', scalePath));
   if (!scale) return;
@@ -71,7 +71,7 @@ async function removeFinalizer(kube: Kube, { metadata }: KubeObject): Promise<vo
   }
 }
 
-async function liftPauses(kube: Kube, release: Release): Promise<void> {
+async function liftPauses(kube: Kube, release: ReleaseFlags): Promise<void> {
   const log = createLogger('warn');
   const ledger = await loadLedger({ kube, config: release, log });
   try {
@@ -84,7 +84,7 @@ async function liftPauses(kube: Kube, release: Release): Promise<void> {
 }
 
 /** Leaves nothing that only a running operator could undo: no finalizer and no pause. Tuning stays. */
-async function letGo(kube: Kube, release: Release, report: (line: string) => void): Promise<void> {
+async function letGo(kube: Kube, release: ReleaseFlags, report: (line: string) => void): Promise<void> {
   // A pod has only its grace period for this.
   await pLimit(PATCHES_AT_ONCE).map(await heldPolicies(kube, release), async (policy) => {
     // A pod that was set aside for a trial of its tuning has no owner until it is put back.
@@ -98,13 +98,13 @@ async function letGo(kube: Kube, release: Release, report: (line: string) => voi
   report('lifted our pauses');
 }
 
-async function isUninstalled(kube: Kube, release: Release): Promise<boolean> {
+async function isUninstalled(kube: Kube, release: ReleaseFlags): Promise<boolean> {
   const own = await kube.get(DEPLOYMENTS, release);
   return !own || own.metadata.deletionTimestamp !== undefined;
 }
 
 /** As process 1 of a pod we miss a SIGTERM that comes while we start. We would then lead, and put finalizers back. */
-export async function stopIfUninstalled(kube: Kube, release: Release): Promise<void> {
+export async function stopIfUninstalled(kube: Kube, release: ReleaseFlags): Promise<void> {
   if (await isUninstalled(kube, release).catch(() => false)) process.kill(process.pid, 'SIGTERM');
 }
 
@@ -112,7 +112,7 @@ export async function stopIfUninstalled(kube: Kube, release: Release): Promise<v
  * Does the hook's work where nothing runs the hook. An operator that has stopped acting calls this as it exits. The
  * chart has Argo CD delete our rights only after our pods are gone.
  */
-export async function letGoIfUninstalled(kube: Kube, release: Release): Promise<void> {
+export async function letGoIfUninstalled(kube: Kube, release: ReleaseFlags): Promise<void> {
   const log = createLogger('info');
   try {
     if (await isUninstalled(kube, release)) await letGo(kube, release, (line) => log.info(line));
@@ -122,7 +122,11 @@ export async function letGoIfUninstalled(kube: Kube, release: Release): Promise<
 }
 
 /** The pre-delete hook. */
-export async function prepareUninstall(kube: Kube, release: Release, report: (line: string) => void): Promise<void> {
+export async function prepareUninstall(
+  kube: Kube,
+  release: ReleaseFlags,
+  report: (line: string) => void,
+): Promise<void> {
   // A policy deleted just before the uninstall still has its target to restore.
   const isRestored = async (): Promise<boolean> =>
     (await heldPolicies(kube, release)).every(({ metadata }) => !metadata.deletionTimestamp);

@@ -1,7 +1,7 @@
 import type { Expectation } from '../../podspec/outcome.ts';
 import type { Match } from './match.ts';
 
-export interface CheckResult {
+export interface TargetCheck {
   policy: string;
   /** `Kind/name`. */
   target: string;
@@ -15,10 +15,10 @@ export interface CheckResult {
 
 export interface CheckReport {
   ok: boolean;
-  results: CheckResult[];
+  results: TargetCheck[];
 }
 
-function toResult(match: Match): CheckResult {
+function toResult(match: Match): TargetCheck {
   const { policy, target } = match;
   if ('problem' in match) return { policy, target, ok: false, problem: match.problem, expectations: [], notes: [] };
   const { changed, expectations } = match.tuned;
@@ -40,7 +40,7 @@ function formatExpectation({ name, expected, found, met }: Expectation): string[
   ];
 }
 
-function formatResult({ policy, target, ok, problem, expectations, notes }: CheckResult): string[] {
+function formatResult({ policy, target, ok, problem, expectations, notes }: TargetCheck): string[] {
   const unchecked = !problem && expectations.length === 0 ? ['the policy sets no argument or variable here'] : [];
   return [
     `${ok ? 'ok' : 'FAIL'} ${target} (policy ${policy})`,

@@ -1,7 +1,7 @@
 import type { OutputFlags, ProfileFlags } from '../flags.ts';
 import type { InputDocument } from '../../platform/input/documents.ts';
 import { STANDARD_INPUT, inputName, readText } from '../../platform/input/read.ts';
-import { EXIT, Finding } from '../exit.ts';
+import { EXIT, CheckFailed } from '../exit.ts';
 import { printResult, warn } from '../output.ts';
 import { checkMatches, formatReport } from './check.ts';
 import { matchPolicies, type TunedMatch } from './match.ts';
@@ -41,7 +41,7 @@ export async function render(file: string, flags: RenderFlags): Promise<void> {
       for (const note of match.notes) warn(`policy ${match.policy}: ${note}`);
       tuned.push(match);
     } else if (!(match.unmatched && flags.allowUnmatched)) {
-      throw new Finding(`policy ${match.policy}: ${match.problem}`);
+      throw new CheckFailed(`policy ${match.policy}: ${match.problem}`);
     }
   }
   process.stdout.write(await renderManifests(documents, tuned));

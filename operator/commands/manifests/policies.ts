@@ -20,7 +20,7 @@ export interface WrittenPolicy {
   spec: PolicySpec;
 }
 
-export interface Examination {
+export interface PolicyFile {
   /** The valid ones. */
   policies: WrittenPolicy[];
   /** How many valid ClusterWatchPolicies there are. They name no target, so only `validate` looks at them. */
@@ -61,7 +61,7 @@ function problemsOf(placed: PlacedObject, profiles: Profiles): InputProblem[] {
     .toSorted((a, b) => (a.line ?? 0) - (b.line ?? 0));
 }
 
-export function examinePolicies(documents: InputDocument[], profiles: Profiles): Examination {
+export function examinePolicies(documents: InputDocument[], profiles: Profiles): PolicyFile {
   const found = objectsIn(documents).filter(isMeantAsPolicy);
   // Charts often repeat a key, but in a policy that silently drops a setting.
   for (const document of new Set(found.map((placed) => placed.document))) refuseDuplicateKeys(document);
@@ -77,7 +77,7 @@ export function examinePolicies(documents: InputDocument[], profiles: Profiles):
 }
 
 /** Examines a file, which must hold at least one policy. Throws InputError if it cannot be parsed. */
-export function examineFile(text: string, file: string, profiles: Profiles): Examination {
+export function examineFile(text: string, file: string, profiles: Profiles): PolicyFile {
   const found = examinePolicies(parseManifests(text, file), profiles);
   if (found.policies.length + found.clusterPolicies + found.problems.length > 0) return found;
   return { ...found, problems: [{ file, message: 'holds no object of kind WatchPolicy' }] };
@@ -93,7 +93,7 @@ export function requireProfiles(profilesDir: string | undefined): Profiles {
 /** The policies in these files. Throws InputError unless all are valid. */
 export async function loadPolicies(paths: string[], profilesDir?: string): Promise<PolicySet> {
   const profiles = requireProfiles(profilesDir);
-  const files: Examination[] = [];
+  const files: PolicyFile[] = [];
   for (const path of paths) files.push(examineFile(await readText(path), inputName(path), profiles));
   const problems = files.flatMap((file) => file.problems);
   if (problems.length > 0) throw new InputError(...problems.slice(0, MAX_PROBLEMS_SHOWN));

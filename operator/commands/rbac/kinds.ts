@@ -7,7 +7,7 @@ import { kindFacts, withKinds } from '../../model/kind-facts.ts';
 import type { Kube } from '../../platform/kube/client.ts';
 import { systemClock } from '../../platform/runtime/clock.ts';
 import { recognise, type Profiles } from '../../profiles/recognise.ts';
-import { ServedKinds } from '../../target/served.ts';
+import { KindLookup } from '../../target/served.ts';
 
 export interface PolicyToGrant {
   metadata: { namespace: string; labels?: Record<string, string> };
@@ -19,12 +19,12 @@ export class KindFinder {
   /** What was left out, and why. */
   readonly warnings = new Set<string>();
   readonly #kube: Kube;
-  readonly #served: ServedKinds;
+  readonly #served: KindLookup;
   readonly #profiles: Profiles;
 
   constructor(kube: Kube, profiles: Profiles) {
     this.#kube = kube;
-    this.#served = new ServedKinds(kube, systemClock);
+    this.#served = new KindLookup(kube, systemClock);
     this.#profiles = profiles;
   }
 

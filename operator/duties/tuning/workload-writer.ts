@@ -5,7 +5,7 @@ import { WORKLOADS } from '../../api/resources.ts';
 import type { Kube } from '../../platform/kube/client.ts';
 import { hasCode } from '../../platform/kube/errors.ts';
 import { readRecord, RECORD_ANNOTATION, type TuningRecord } from '../../podspec/record.ts';
-import { handedBack, ownersOf } from './rules/field-owners.ts';
+import { handedBack, fieldOwners } from './rules/field-owners.ts';
 
 /** A rollout's status updates collide with our writes a few times at most. */
 const ATTEMPTS = 8;
@@ -24,7 +24,11 @@ export async function writeTemplate(
   return await patchLive(kube, key, ({ metadata }) => {
     if (metadata.uid !== seen.metadata.uid || metadata.generation !== seen.metadata.generation) return undefined;
     const touched = [...(readRecord(metadata)?.edits ?? []), ...record.edits];
-    const stored = JSON.stringify({ ...record, marked: true, owners: ownersOf(metadata.managedFields ?? [], touched) });
+    const stored = JSON.stringify({
+      ...record,
+      marked: true,
+      owners: fieldOwners(metadata.managedFields ?? [], touched),
+    });
     return [
       { op: 'add', path: '/metadata/annotations', value: { ...metadata.annotations, [RECORD_ANNOTATION]: stored } },
       { op: 'replace', path: '/spec/template', value: template },

@@ -24,11 +24,10 @@ const REFUSAL = { code: 423, reason: 'Locked' };
 
 type Listener = (request: IncomingMessage, response: ServerResponse) => void;
 type Answer = PatchOperation[] | Throttling;
-type Reviewer = Pick<Platform, 'policies' | 'metrics' | 'clock' | 'log'>;
 
 /** Answers AdmissionReviews. Only throttling refuses one, and the API server ignores an HTTP error. */
 export function reviewListener(
-  { policies, metrics, clock, log }: Reviewer,
+  { policies, metrics, clock, log }: Pick<Platform, 'policies' | 'metrics' | 'clock' | 'log'>,
   handlers: AdmissionHandlers,
   token: () => string | undefined,
 ): Listener {

@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { NamespaceSelection } from '../../../operator/target/namespaces.ts';
 import { RbacChanges } from '../../../operator/target/rbac-changes.ts';
-import { ServedKinds } from '../../../operator/target/served.ts';
+import { KindLookup } from '../../../operator/target/served.ts';
 import { fakeWatches } from './fake-watches.ts';
 
 beforeEach(() => void vi.useFakeTimers());
@@ -77,7 +77,7 @@ test('any number of missing kinds cost one request for each API version that exi
   const request = vi.fn(async (_method: string, path: string) =>
     path === '/apis' ? { groups: [{ name: 'a.io', versions: [{ groupVersion: 'a.io/v1' }] }] } : { resources: [] },
   );
-  const served = new ServedKinds({ request } as any, { now: () => 0 } as any);
+  const served = new KindLookup({ request } as any, { now: () => 0 } as any);
   for (let index = 0; index < 100; index++) {
     expect(await served.resolve({ apiVersion: `g${index}.io/v1`, kind: 'Thing' }, 3000)).toBeUndefined();
     expect(await served.resolveAnyVersion({ apiVersion: 'a.io/v2', kind: `Thing${index}` }, 3000)).toBeUndefined();

@@ -6,7 +6,7 @@ import type { ClusterReader } from '../../survey/reader.ts';
 import { someOf } from '../../text.ts';
 import type { Problem } from '../problem.ts';
 import { missingFromLive } from './crd-difference.ts';
-import { decodeRelease, type Release, type ReleaseRecord } from './helm-release.ts';
+import { decodeRelease, type HelmRelease, type ReleaseRecord } from './helm-release.ts';
 
 export interface OutdatedCrd {
   release: { name: string; namespace: string };
@@ -17,7 +17,10 @@ export interface OutdatedCrd {
   text: string;
 }
 
-async function outdatedIn(reader: ClusterReader, { name, namespace, revision, crds }: Release): Promise<OutdatedCrd[]> {
+async function outdatedIn(
+  reader: ClusterReader,
+  { name, namespace, revision, crds }: HelmRelease,
+): Promise<OutdatedCrd[]> {
   const outdated: OutdatedCrd[] = [];
   for (const { crd, text } of crds) {
     const live = await reader.kube.get<Crd>(CRDS, { name: crd.metadata.name });

@@ -13,7 +13,7 @@ export interface ReleaseRecord extends KubeObject {
   data?: { release?: string };
 }
 
-export interface Release {
+export interface HelmRelease {
   name: string;
   namespace: string;
   revision: number;
@@ -32,7 +32,7 @@ function fromBase64(text: string): Buffer {
   return Buffer.from(text, 'base64');
 }
 
-export function decodeRelease({ kind, data }: ReleaseRecord): Release {
+export function decodeRelease({ kind, data }: ReleaseRecord): HelmRelease {
   const encoded = kind === 'Secret' ? fromBase64(data?.release ?? '').toString() : (data?.release ?? '');
   const json = gunzipSync(fromBase64(encoded), { maxOutputLength: MAX_RELEASE_BYTES }).toString();
   const { name, namespace, version, chart } = JSON.parse(json) as StoredRelease;

@@ -17,7 +17,7 @@ const RECORD_PATH = ['f:metadata', 'f:annotations', `f:${RECORD_ANNOTATION}`];
 export const UNAPPLIED_MARK = [...TEMPLATE, 'f:metadata', 'f:labels', `f:${GROUP}/unapplied`];
 
 /** Who manages the fields that these edits touch. */
-export function ownersOf(entries: ManagedFieldsEntry[], edits: Edit[]): FieldOwner[] {
+export function fieldOwners(entries: ManagedFieldsEntry[], edits: Edit[]): FieldOwner[] {
   const paths = new Map(edits.flatMap(pathsOf).map((path) => [path.join(), path]));
   return entries
     .filter(({ manager }) => manager !== FIELD_MANAGER)

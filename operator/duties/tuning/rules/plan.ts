@@ -5,7 +5,7 @@ import type { PolicyStatus, SettingStatus } from '../../../api/status-schema.ts'
 import type { Edit, TuningRecord } from '../../../podspec/record.ts';
 import { inPod, requestsOf, without, type Request } from '../../../podspec/requests.ts';
 import { restore } from '../../../podspec/restore.ts';
-import { tune, type Controller } from '../../../podspec/tune.ts';
+import { tune, type Program } from '../../../podspec/tune.ts';
 import { wouldFight } from './reverts.ts';
 import { enforcingOwner } from './owners.ts';
 import { failuresOf, revisionOf, type Failure, type TuningState } from './state.ts';
@@ -16,7 +16,7 @@ export type TuningStatus = NonNullable<PolicyStatus['tuning']>;
 /** Everything that one reconcile knows about a target. */
 export interface TuningFacts {
   policy: WatchPolicy;
-  controller: Controller;
+  controller: Program;
   image: string;
   /** With its managedFields. */
   workload: Workload;
