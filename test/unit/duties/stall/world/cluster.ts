@@ -33,12 +33,12 @@ export class Store {
   readonly objects = new Map<string, any>();
   readonly listeners = new Set<Listener>();
   readonly kind: string;
-  readonly #time: Timeline;
+  readonly time: Timeline;
   readonly #defaultStatus: object | undefined;
   #version = 1;
 
   constructor(time: Timeline, kind: string, defaultStatus?: object) {
-    this.#time = time;
+    this.time = time;
     this.kind = kind;
     this.#defaultStatus = defaultStatus;
   }
@@ -51,7 +51,7 @@ export class Store {
       namespace,
       uid: `${name}-${this.#version}`,
       generation: 0,
-      creationTimestamp: stamp(this.#time.now),
+      creationTimestamp: stamp(this.time.now),
     };
     const old = this.objects.get(name) ?? { metadata: { ...born, managedFields: [] }, status: this.#defaultStatus };
     const changed = {
@@ -85,7 +85,7 @@ export class Store {
     }
     const metadata = {
       ...old.metadata,
-      deletionTimestamp: stamp(this.#time.now),
+      deletionTimestamp: stamp(this.time.now),
       generation: old.metadata.generation + 1,
     };
     this.#write(name, { ...old, metadata });
@@ -96,7 +96,7 @@ export class Store {
     const entries = writer
       ? [
           ...managedFields.filter((entry: any) => entry.manager !== writer.manager),
-          { ...writer, time: stamp(this.#time.now) },
+          { ...writer, time: stamp(this.time.now) },
         ]
       : managedFields;
     const stored = {

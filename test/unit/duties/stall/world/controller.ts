@@ -8,8 +8,8 @@ const WATCH_LAG_MS = 20;
 export interface Traits {
   workers?: number;
   workMs?: number;
-  /** `queue`: client-go's series. `counter`: only a count of reconciles. `position`: what its watch has delivered. */
-  metrics?: 'queue' | 'counter' | 'position';
+  /** `queue`: client-go's series. `counter`, `heard`: only a count of reconciles, as they end or are asked for. `position`: what its watch has delivered. */
+  metrics?: 'queue' | 'counter' | 'heard' | 'position';
   queueName?: string;
   /** Copies NUDGE into status.echo. */
   echoes?: boolean;
@@ -19,12 +19,18 @@ export interface Traits {
   beats?: boolean;
   /** Ignores events that raise no generation. */
   onlyGenerations?: boolean;
+  /** Ignores events that change only the status. */
+  ignoresStatus?: boolean;
   /** Watches only this namespace, although it may list all. */
   namespace?: string;
   /** Writes no status unless spec.size has changed. */
   skipsWrites?: boolean;
   /** Keeps status.renewAt this far ahead. */
   renewsMs?: number;
+  /** What a reconcile writes as it begins. */
+  begins?: (object: any, store: Store) => void;
+  /** What it writes as it ends, in place of the model's own answer. */
+  answers?: (object: any, store: Store) => void;
 }
 
 export interface Faults {
@@ -82,6 +88,7 @@ export class Process {
     const roles = {
       queue: { heard, finished, waiting: this.#waiting.size, active: this.#running.size, longestRunning: longest },
       counter: { finished },
+      heard: { heard },
       position: { position, standingBy: Number(this.faults.standingBy ?? false) },
     }[metrics];
     return Object.entries(roles).map(([role, value]) => ({ name: role, labels: {}, role, queue: queueName, value }));
@@ -102,6 +109,8 @@ export class Process {
     this.#counts.position = Math.max(this.#counts.position, Number(object.metadata.resourceVersion));
     if (deleted) return void this.#cache.delete(key);
     this.#cache.set(key, object);
+    const request = ({ metadata }: any): string => JSON.stringify([metadata.generation, metadata.annotations]);
+    if (this.#traits.ignoresStatus && old && request(old) === request(object)) return;
     const isOwnBeat = this.#traits.beats && old && old.status?.beat !== object.status?.beat;
     if (old?.metadata.generation !== object.metadata.generation || !(this.#traits.onlyGenerations || isOwnBeat))
       this.#enqueue(key);
@@ -122,13 +131,14 @@ export class Process {
       this.#waiting.delete(key);
       this.#running.set(key, this.#time.now);
       const object = this.#cache.get(key);
+      if (object) this.#traits.begins?.(object, this.#storeOf(object));
       if (object && (object.spec.hang || object.metadata.labels?.hang || this.faults.hangOn === nameOf(object)))
         continue;
       const isNews =
         !object?.metadata.deletionTimestamp && object?.status?.observedGeneration !== object?.metadata.generation;
       this.#time.after((isNews && object.spec.workMs) || (this.#traits.workMs ?? 30), () => {
         if (!this.#alive || this.faults.frozen) return;
-        if (object) this.#reconcile(object);
+        if (object) (this.#traits.answers ?? this.#reconcile).call(this, object, this.#storeOf(object));
         this.#running.delete(key);
         this.#counts.finished++;
         this.#drain();
@@ -136,10 +146,13 @@ export class Process {
     }
   }
 
-  #reconcile(object: any): void {
+  #storeOf(object: any): Store {
+    return this.#stores.find(({ kind }) => kind === object.kind)!;
+  }
+
+  #reconcile(object: any, store: Store): void {
     const { metadata, spec, status } = object;
     const { echoes, beats, skipsWrites, renewsMs } = this.#traits;
-    const store = this.#stores.find(({ kind }) => kind === object.kind)!;
     const name = nameOf(object);
     if (metadata.labels?.[PAUSE_LABEL] || spec.suspend || spec.size > 99 || (spec.className ?? 'mine') !== 'mine')
       return;

@@ -14,6 +14,7 @@ import { processOf } from '../../../../../operator/duties/stall/rules/uptime.ts'
 import { sameIncident } from '../../../../../operator/model/incident-key.ts';
 import { kindFacts } from '../../../../../operator/model/kind-facts.ts';
 import { objectFilters } from '../../../../../operator/model/object-filters.ts';
+import { metricsEndpoint } from '../../../../../operator/model/queues.ts';
 import { EPOCH, nameOf, type Store } from './cluster.ts';
 import type { World } from './world.ts';
 
@@ -114,7 +115,7 @@ export class Guard {
 
   #metrics(target: any): object {
     const { time, spec } = this.#world;
-    if (!spec.target.metrics) return { state: 'None' };
+    if (!metricsEndpoint(spec, target)) return { state: 'None' };
     if (!this.#scrape || this.#scrape.process !== processOf(target) || time.now >= this.#scrape.dueAt) {
       const samples = this.#world.process?.metrics();
       const metrics = samples ? { state: 'Read', samples: samples } : { state: 'Unavailable', why: 'no answer' };

@@ -18,6 +18,8 @@ export interface Setup extends Traits {
   rule?: any;
   spec?: any;
   profile?: any;
+  /** The whole spec, in place of `rule` and `spec`. */
+  policy?: any;
   kinds?: string[];
   defaultStatus?: object;
   /** `found`: neither the policy nor the profile names it. */
@@ -48,7 +50,7 @@ export class World {
     this.#setup = setup;
     this.#profile = { ...generic, ...setup.profile };
     this.stores = kinds.map((kind) => new Store(this.time, kind, setup.defaultStatus));
-    this.spec = {
+    this.spec = setup.policy ?? {
       target: {
         name: 'controller',
         ...(metrics && { metrics: { port: 8080 } }),
