@@ -5,7 +5,7 @@ import { nudgeAnnotation } from '../../../model/nudging.ts';
 import { latest, LONG_AGO, NEVER, plus, type Monotonic } from '../../../model/time.ts';
 import type { ObservedKind, Timing } from './facts.ts';
 import { MAX_TOUCHED_OBJECTS, probeObjects, shouldReact } from './probe-objects.ts';
-import { counterOf, timerRate, type QueueHistory } from './queue-history.ts';
+import { counterOf, hasTimer, SETTLING_MS, timerRate, type QueueHistory } from './queue-history.ts';
 import { burstFor, patienceMs, READ_EVERY_MS, watchRound, type Channel, type Round } from './reaction.ts';
 import type { Wait } from './wait.ts';
 
@@ -13,9 +13,10 @@ export const MISSES_TO_WITNESS = 3;
 const REACTIONS_TO_LEARN = 3;
 const LONGEST_HEAD_START_MS = 15_000;
 const REST_MS = 10_000;
-/** A counter is restless for a while after a start. */
-const SETTLING_MS = 30_000;
-/** After a round that told nothing, and to keep the witness fresh while a gate holds the restart. */
+/** Doubles with each round that told nothing, so that the rounds do not keep step with a timer. */
+const RETRY_UNCLEAR_MS = 1000;
+const SECOND_LOOK_MS = 4000;
+/** To keep the witness fresh while a gate holds the restart. */
 const RECHECK_MS = 10_000;
 const RETRY_HELD_MS = 30_000;
 
@@ -35,6 +36,8 @@ export interface ProbeState {
   restUntil: Monotonic;
   /** When this process last proved that it hears. */
   reactedAt: Monotonic;
+  /** That proof was one rise of a counter that a timer moves too, so one more probe follows. */
+  mayBeTimer: boolean;
   /** Waits that began up to these times were touched; and the controller reacted. */
   testedUpTo: Monotonic;
   heardUpTo: Monotonic;
@@ -88,6 +91,7 @@ export function freshProbe({ countsTouches = false, key }: { countsTouches?: boo
     silences: 0,
     misses: 0,
     unclear: 0,
+    mayBeTimer: false,
     object: key === undefined ? undefined : { key, markers: undefined },
     nudged: [],
     held: undefined,
@@ -129,7 +133,7 @@ function conclude(
   result: 'Reacted' | 'Silent' | 'Unclear',
   input: ProbeInput,
 ): ProbeState {
-  const { kind, timing } = input;
+  const { kind, queue, timing } = input;
   const ended = { ...state, round: undefined, reactions: 0, unclear: 0, endedAt: timing.now };
   const testedUpTo = latest(state.testedUpTo, round.covers);
   if (result === 'Unclear') return { ...ended, testedUpTo, unclear: state.unclear + 1 };
@@ -155,6 +159,7 @@ function conclude(
     silences: 0,
     misses: 0,
     reactedAt: timing.now,
+    mayBeTimer: round.channel === 'Counter' && needed === 1 && !state.mayBeTimer && hasTimer(queue),
     testedUpTo,
     heardUpTo: latest(state.heardUpTo, round.covers),
     object: round.covers === LONG_AGO ? { key, markers: kind.objects.get(key)?.markers ?? 0 } : state.object,
@@ -172,8 +177,10 @@ function routineDue({ kind, timing, suspects }: ProbeInput, state: ProbeState): 
   if (followsUp && Math.max(state.misses, state.silences - MISSES_TO_WITNESS) < MISSES_TO_WITNESS) return timing.now;
   if (state.misses > 0) return plus(state.endedAt, RECHECK_MS);
   if (probeEveryMs === undefined) return NEVER;
-  const isInDoubt = state.unclear > 0 && state.unclear < MISSES_TO_WITNESS && lastHeard(kind, state) < state.touchedAt;
-  if (isInDoubt) return plus(state.endedAt, RECHECK_MS);
+  const retryMs = RETRY_UNCLEAR_MS * 2 ** state.unclear;
+  const isInDoubt = state.unclear > 0 && retryMs < probeEveryMs && lastHeard(kind, state) < state.touchedAt;
+  if (isInDoubt) return plus(state.endedAt, retryMs);
+  if (state.mayBeTimer && state.reactedAt === state.endedAt) return plus(state.endedAt, SECOND_LOOK_MS);
   if (state.reactions > 0 || state.restUntil > state.endedAt) return timing.now;
   // The object that a counter followed has gone, so another is found while the controller is still likely to react.
   if (state.countsTouches && !state.object && state.silences + state.unclear === 0) return timing.up;
@@ -268,7 +275,8 @@ export function probeStep(input: ProbeInput, before: ProbeState): ProbeStep {
     kind.tracker.answers.newestChangeAt > state.endedAt ||
     kind.tracker.answers.lastEchoAt > state.endedAt
   ) {
-    state = { ...state, silences: 0, misses: 0 };
+    const unclear = state.unclear + Number(input.inBacklog && state.silences > 0);
+    state = { ...state, silences: 0, misses: 0, unclear };
   }
   if (suspects.length === 0 && state.nudged.length > 0 && !state.round) state = { ...state, nudged: [] };
   if (state.object && !shouldReact(state.object.key, kind.objects.get(state.object.key), state)) {

@@ -7,6 +7,10 @@ const SETTLE_MS = 2000;
 const QUIET_INTERVALS = 8;
 /** More than any probe adds. One such jump among calm intervals is a list or a resync, not the pace of a timer. */
 const JUMP = 24;
+/** A counter is restless for a while after a start. */
+export const SETTLING_MS = 30_000;
+/** A timer that is slower than this rarely meets a probe. */
+const SLOWEST_TIMER_MS = 15 * 60_000;
 
 interface Interval {
   growth: number;
@@ -26,6 +30,8 @@ export interface QueueHistory {
   /** The latest intervals in which nothing that we saw can have moved the counter, and the latest of any sort. */
   quiet: Interval[];
   last: Interval | undefined;
+  /** The end of the last quiet interval in which it rose all the same. */
+  tickedAt: Monotonic;
   /** The counter, before the changes that it has yet to account for. */
   before: { at: Monotonic; count: number; changes: number };
   /** The counter followed the changes that were made up to this time. */
@@ -74,6 +80,11 @@ export function timerRate({ quiet, last }: Pick<QueueHistory, 'quiet' | 'last'>)
   return total('ms') > 0 ? total('growth') / total('ms') : undefined;
 }
 
+/** A timer may fire for many objects at once, which no average rate foretells. */
+export function hasTimer(queue: QueueHistory | undefined): boolean {
+  return queue !== undefined && queue.at - queue.tickedAt < SLOWEST_TIMER_MS;
+}
+
 export function withReading(
   past: QueueHistory | undefined,
   reading: QueueReading,
@@ -94,6 +105,7 @@ export function withReading(
       backlogAt: LONG_AGO,
       quiet: [],
       last: undefined,
+      tickedAt: LONG_AGO,
       before: here,
       heardUpTo: LONG_AGO,
       claim: undefined,
@@ -108,7 +120,8 @@ export function withReading(
   const pending = seen.changes - past.before.changes;
   const surplus = count - past.before.count - pending;
   const rose = pending > 0 && surplus >= 0;
-  const quiet = seen.disturbedAt + SETTLE_MS < past.at ? [...past.quiet, last].slice(-QUIET_INTERVALS) : past.quiet;
+  const isQuiet = seen.disturbedAt + SETTLE_MS < past.at;
+  const quiet = isQuiet ? [...past.quiet, last].slice(-QUIET_INTERVALS) : past.quiet;
   const settled = past.claim && (rose || at - past.claim.at >= 0.75 * seen.limitMs) ? past.claim : undefined;
   const byTimers = (timerRate({ quiet, last: undefined }) ?? 0) * (settled?.ms ?? 0);
   const wasHeard = settled && (byTimers === 0 || settled.growth >= 2 * byTimers + 1);
@@ -121,6 +134,7 @@ export function withReading(
     backlogAt: isBacklog ? at : past.backlogAt,
     quiet,
     last,
+    tickedAt: isQuiet && last.growth > 0 && past.at > past.firstAt + SETTLING_MS ? at : past.tickedAt,
     before: rose || pending === 0 || at > seen.lastChangeAt + SETTLE_MS ? here : past.before,
     heardUpTo: wasHeard ? settled.at : past.heardUpTo,
     claim: rose ? { at, growth: surplus, ms: at - past.before.at } : settled ? undefined : past.claim,

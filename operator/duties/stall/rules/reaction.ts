@@ -2,7 +2,7 @@
 import type { QueueReading } from '../../../model/queues.ts';
 import { plus, type Monotonic } from '../../../model/time.ts';
 import type { ProbeInput } from './probes.ts';
-import { counterOf, hasGauges, running, type QueueHistory } from './queue-history.ts';
+import { counterOf, hasGauges, isIdle, running, type QueueHistory } from './queue-history.ts';
 
 export const READ_EVERY_MS = 1000;
 export const TOUCH_GAP_MS = 100;
@@ -67,9 +67,11 @@ function watchCounter(
   const growth = (counterOf(queue.reading) ?? 0) - round.count;
   if (growth - round.rate * (queue.at - round.startedAt) >= round.touches / 2) return 'Reacted';
   if (!timeIsUp) return undefined;
-  // A queue merges touches of an object that it is busy with.
-  const noneMerged = hasGauges(queue.reading) ? !round.wasBusy : growth < Math.min(round.touches, 2);
-  return noneMerged ? 'Silent' : 'Unclear';
+  if (!hasGauges(queue.reading)) return growth < Math.min(round.touches, 2) ? 'Silent' : 'Unclear';
+  // A queue merges touches of an object that it is busy with. Once it has drained, it has still counted each object.
+  const fresh = round.before ? round.keys.length - (round.before.waiting ?? 0) : 0;
+  const missesObjects = isIdle(queue.reading) && growth < fresh / 2;
+  return !round.wasBusy || missesObjects ? 'Silent' : 'Unclear';
 }
 
 export function watchRound(before: Round, { kind, queue, timing: { now } }: ProbeInput): Seen {

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { seekCause } from '../../../../operator/duties/stall/rules/causes/seek.ts';
+import { loadProfiles } from '../../../../operator/platform/profiles/load.ts';
 
 const NOW = Date.parse('2030-01-01T12:00:00Z');
 const ago = (seconds) => NOW - seconds * 1000;
@@ -97,6 +98,15 @@ describe('logs of real clients', () => {
     if (fault === 'slow-list')
       expect(cause).toMatchObject({ clientGo: client === 'client-go' ? { version: '0.32.1' } : undefined });
   });
+});
+
+test("cert-manager's lost rights on Secrets are named from its profile, while its old watch still runs", async () => {
+  const cause = await seek({
+    profile: loadProfiles().get('cert-manager'),
+    lacks: ['get', 'list', 'watch', 'create', 'update'].map((verb) => `${verb} secrets`),
+    trouble: { kind: 'Failing', since: ago(60), workedAt: ago(1) },
+  });
+  expect(cause).toMatchObject({ reason: 'Forbidden', summary: expect.stringContaining('secrets') });
 });
 
 test.for<[string, object, string | undefined]>([

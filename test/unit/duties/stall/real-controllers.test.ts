@@ -1,5 +1,6 @@
 // What real controllers do, as models that write what they write, under the bundled profiles and ready policies.
 import { describe, expect, test } from 'vitest';
+import { OwnershipTracker } from '../../../../operator/duties/stall/rules/ownership.ts';
 import { EPOCH, nameOf, stamp, type Store } from './world/cluster.ts';
 import { shipped } from './world/shipped.ts';
 import { MINUTE, SECOND, type World } from './world/world.ts';
@@ -23,26 +24,24 @@ function expectCured(world: World, within: number, type: string, witness: string
 describe('Flux', () => {
   /** It reports Progressing as it starts on a new spec, and the generation and the request only as it ends. */
   function flux(profile: string, kind: string, source = { revision: 'first' }): World {
-    const manager = profile.replace('flux-', '') + '-controller';
     const ready = (status: string, { metadata }: any) => [
       { type: 'Ready', status, observedGeneration: metadata.generation },
     ];
     return shipped(profile, kind, {
       metrics: 'queue',
-      lease: 'named',
       workers: 4,
       ignoresStatus: true,
       defaultStatus: { observedGeneration: -1 },
       begins(object, store) {
         if (object.status.observedGeneration !== object.metadata.generation)
-          store.setStatus(nameOf(object), { conditions: ready('Unknown', object) }, manager);
+          store.setStatus(nameOf(object), { conditions: ready('Unknown', object) });
       },
       answers(object, store) {
         const { generation, annotations } = object.metadata;
         const outcome = object.spec.fail
           ? { conditions: ready('False', object) }
           : { conditions: ready('True', object), observedGeneration: generation, lastAppliedRevision: source.revision };
-        store.setStatus(nameOf(object), { ...outcome, lastHandledReconcileAt: annotations?.[REQUESTED_AT] }, manager);
+        store.setStatus(nameOf(object), { ...outcome, lastHandledReconcileAt: annotations?.[REQUESTED_AT] });
       },
     });
   }
@@ -93,7 +92,6 @@ describe('cert-manager, deaf', () => {
     const world = shipped('cert-manager', 'Certificate', {
       metrics: 'heard',
       queueName: 'certificatesreadiness',
-      lease: 'named',
       answers(object, store) {
         const conditions = [{ type: 'Ready', status: 'True', observedGeneration: object.metadata.generation }];
         const isValid = Date.parse(object.status?.renewalTime) > EPOCH + store.time.now;
@@ -117,6 +115,23 @@ describe('cert-manager, deaf', () => {
     expectCured(world, PROMPTLY, 'DeadWatch', 'Probe');
     expect(statusOf(world, 'new').conditions).toMatchObject([{ status: 'True' }]);
   });
+});
+
+test("cluster-api-operator: an AddonProvider's lost wake-up is seen, and is no reason to restart", () => {
+  const world = shipped('cluster-api-operator', 'AddonProvider', { metrics: 'queue', ignoresStatus: true });
+  world.store.setStatus('a', { conditions: [{ type: 'Ready', status: 'False' }] });
+  const { resource, facts } = world.guard.last!.kinds[0]!.settings;
+  const ownership = new OwnershipTracker(resource, facts.owns![0]!);
+  ownership.seeOwner('ns/a', world.store.objects.get('a'), 0);
+  const metadata = { namespace: 'ns', name: 'addon', ownerReferences: [{ ...resource, name: 'a' }] };
+  ownership.seeOwned({ metadata, status: { conditions: [{ type: 'Available', status: 'True' }] } }, undefined, 0);
+  expect([...ownership.disagreements.keys()]).toEqual(['ns/a']);
+  expect(world.pass(HOUR).witnesses()).toEqual([]);
+});
+
+test('KEDA: an abandoned Lease is seen while no object changes', () => {
+  const world = shipped('keda', 'ScaledObject', { metrics: 'queue' }).break({ frozen: true });
+  expectCured(world, MINUTE, 'Leaderless', 'Lease');
 });
 
 describe('healthy', () => {
@@ -158,7 +173,7 @@ describe('healthy', () => {
       answers(object, store) {
         const invalid = { conditions: [{ type: 'InvalidSpecError', message: 'No such project' }] };
         const status = object.spec.project === 'missing' ? invalid : { reconciledAt: stamp(store.time.now) };
-        store.setStatus(nameOf(object), status, 'argocd-application-controller');
+        store.setStatus(nameOf(object), status);
       },
     }).pass(30 * MINUTE);
 

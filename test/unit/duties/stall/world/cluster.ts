@@ -35,9 +35,12 @@ export class Store {
   readonly kind: string;
   readonly time: Timeline;
   readonly #defaultStatus: object | undefined;
+  /** The controller's field manager. */
+  readonly #controller: string;
   #version = 1;
 
-  constructor(time: Timeline, kind: string, defaultStatus?: object) {
+  constructor(time: Timeline, kind: string, defaultStatus?: object, controller = 'controller') {
+    this.#controller = controller;
     this.time = time;
     this.kind = kind;
     this.#defaultStatus = defaultStatus;
@@ -68,7 +71,7 @@ export class Store {
     this.#write(name, { ...old, metadata }, { manager, fieldsV1: { 'f:metadata': { [`f:${field}`]: {} } } });
   }
 
-  setStatus(name: string, status: object, manager = 'controller'): void {
+  setStatus(name: string, status: object, manager = this.#controller): void {
     const old = this.objects.get(name);
     const merged = { ...old?.status, ...status };
     if (!old || JSON.stringify(merged) === JSON.stringify(old.status)) return;

@@ -14,5 +14,6 @@ export function shipped(name: string, kind: string, setup: Setup = {}): World {
     profile,
   );
   const policy = { ...spec, mode: 'Enforce', kinds: spec.kinds.filter((rule) => rule.kind === kind) };
-  return new World({ queueName: kind.toLowerCase(), ...setup, profile, policy, kinds: [kind] });
+  const lease = profile.lease ? 'named' : undefined;
+  return new World({ queueName: kind.toLowerCase(), lease, ...setup, profile, policy, kinds: [kind] });
 }

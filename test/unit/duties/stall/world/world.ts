@@ -49,7 +49,9 @@ export class World {
     const { kinds = ['Widget'], objects = ['a', 'b', 'c'], rule, metrics } = setup;
     this.#setup = setup;
     this.#profile = { ...generic, ...setup.profile };
-    this.stores = kinds.map((kind) => new Store(this.time, kind, setup.defaultStatus));
+    this.stores = kinds.map(
+      (kind) => new Store(this.time, kind, setup.defaultStatus, this.#profile.fieldManagers?.[0]),
+    );
     this.spec = setup.policy ?? {
       target: {
         name: 'controller',
