@@ -1,7 +1,8 @@
 // What turns overdue waits into proof that the controller is at fault. Each rule gives the waits that it rests on.
 import { splitKey } from '../../../api/objects.ts';
-import { mayHaveHeard } from './alibis.ts';
+import { mayHaveHeard, workersAreFree } from './alibis.ts';
 import type { KindView } from './kind-view.ts';
+import { hasGauges } from './queue-history.ts';
 import { isChange, type Wait } from './wait.ts';
 
 const SILENT_OBJECTS = 3;
@@ -46,7 +47,8 @@ function silentEdits(view: KindView, waits: readonly Wait[], all: readonly KindV
   return tracker.answers.managers.isSubsetOf(silent) ? own : [];
 }
 
-function stoppedHeartbeats({ tracker, objects }: KindView, waits: readonly Wait[]): Wait[] {
+function stoppedHeartbeats(view: KindView, waits: readonly Wait[]): Wait[] {
+  const { tracker, objects, ownQueue, settings, timing } = view;
   const stopped = waits.filter(({ signal, key, since }) => {
     const digest = objects.get(key);
     const editedSince = (tracker.changes.get(key)?.began ?? -Infinity) >= since;
@@ -54,7 +56,10 @@ function stoppedHeartbeats({ tracker, objects }: KindView, waits: readonly Wait[
   });
   // One that we never saw beat may have ended long ago, and for good reason.
   if (stopped.length === tracker.timers.heartbeats.size && tracker.answers.shown.has('Heartbeat')) return stopped;
-  const seenBeating = stopped.filter(({ live }) => live);
+  // While others beat and its workers are seen to be free, it leaves these out on purpose.
+  const isAtWork =
+    ownQueue && hasGauges(ownQueue.reading) && timing.now < tracker.answers.lastBeatAt + settings.limitMs;
+  const seenBeating = stopped.filter((wait) => wait.live && !(isAtWork && workersAreFree(view, wait)));
   return seenBeating.length >= SILENT_OBJECTS ? seenBeating : [];
 }
 

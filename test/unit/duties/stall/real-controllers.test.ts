@@ -164,13 +164,14 @@ describe('healthy', () => {
   });
 
   /** It keeps status.reconciledAt, unless the spec is invalid. Then it writes a condition that has no `status`. */
-  const argo = () =>
+  const argo = (skipped = new Set<string>()) =>
     shipped('argo-cd', 'Application', {
       metrics: 'queue',
       queueName: 'appreconciliationqueue',
       timerMs: 3 * MINUTE,
       ignoresStatus: true,
       answers(object, store) {
+        if (skipped.has(nameOf(object))) return;
         const invalid = { conditions: [{ type: 'InvalidSpecError', message: 'No such project' }] };
         const status = object.spec.project === 'missing' ? invalid : { reconciledAt: stamp(store.time.now) };
         store.setStatus(nameOf(object), status);
@@ -185,7 +186,16 @@ describe('healthy', () => {
     expectLeftAlone(world.pass(3 * HOUR), [], 'True Answering');
   });
 
-  test('Argo CD: which hides no stall of the others', () => {
+  test("Argo CD: skip-reconcile on a cluster's Secret stops that cluster's Applications", () => {
+    const skipped = new Set<string>();
+    const world = argo(skipped)
+      .edit('x,y,z', { size: 1 })
+      .pass(10 * MINUTE);
+    for (const name of 'xyz') skipped.add(name);
+    expectLeftAlone(world.pass(3 * HOUR), ['Unanswered Open'], 'False Unanswered');
+  });
+
+  test('Argo CD: an InvalidSpecError hides no stall of the others', () => {
     const world = argo().edit('x', { project: 'missing' }).pass(MINUTE).break({ jammed: true });
     expect(world.pass(HOUR).witnesses()).toHaveLength(1);
   });
