@@ -5,7 +5,7 @@ import type { Knob, Profile } from '../operator/api/profile-schema.ts';
 import { dataFile } from '../operator/platform/data-files.ts';
 import { readDocuments } from '../operator/platform/input/read.ts';
 import { loadProfiles } from '../operator/platform/profiles/load.ts';
-import { readResults, STEPS, type Result, type StepName } from '../test/conformance/results.ts';
+import { describeResult, readResults, STEPS, type Result, type StepName } from '../test/conformance/results.ts';
 
 const INTRODUCTION = `# Supported controllers
 
@@ -22,8 +22,10 @@ kubectl apply -f policies/cert-manager.yaml   # after checking its namespace and
 const CONFORMANCE = `## Conformance
 
 Each version below went through [the same script](conformance.md). A time runs from the fault until a new change is
-answered. "Dead watch, idle" has the ready policy's own limits, and the other faults have limits of seconds.
+answered, so it includes the new pod's start and its wait for the Lease. "Dead watch, idle" has the ready policy's own limits, and the other faults have limits of seconds.
 Each time is from one run, on two busy cores.`;
+
+const CASES = 'Some controllers also have [cases of their own](conformance.md#a-controllers-own-cases).';
 
 const SETTINGS = `## Settings
 
@@ -68,10 +70,14 @@ function cautions({ ignores = [], workInFlight = [], crdNeeds = [], knownIssues 
 
 function resultRow({ product, version, steps }: Result): string[] {
   const cells = (Object.keys(STEPS) as StepName[]).map((step) => {
-    const { outcome = 'not run', seconds } = steps[step] ?? {};
-    return seconds === undefined ? outcome : `${outcome}, ${seconds} s`;
+    const result = steps[step];
+    return result ? describeResult(result) : 'not run';
   });
   return [product, version, ...cells];
+}
+
+function caseRows({ product, version, cases = {} }: Result): string[][] {
+  return Object.entries(cases).map(([title, result]) => [product, version, title, describeResult(result)]);
 }
 
 /** The text of docs/controllers.md. */
@@ -97,6 +103,8 @@ export async function controllersReference(): Promise<string> {
     table(['Controller', 'Profile', 'Recognised by', 'Checked', 'Ready policy'], overview),
     CONFORMANCE,
     table(['Controller', 'Version', ...Object.values(STEPS)], readResults().map(resultRow)),
+    CASES,
+    table(['Controller', 'Version', 'Case', 'Result'], readResults().flatMap(caseRows)),
     SETTINGS,
     table(['Profile', '`timeouts.watch`', '`timeouts.list`', '`resyncPeriod`'], settings),
     '## Cautions',

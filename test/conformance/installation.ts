@@ -13,7 +13,7 @@ import type { Samples } from './samples/samples.ts';
 export interface Installation {
   product: string;
   version: string;
-  /** They hold the Deployment that the policy targets. */
+  /** They hold the workload that the policy targets. */
   manifests: Ref[];
   policy: Ref;
   samples: Samples;
@@ -48,12 +48,12 @@ export async function shippedPolicy(profile: string): Promise<Ref> {
 }
 
 export function workloadOf({ manifests, policy }: Pick<Installation, 'manifests' | 'policy'>): Ref {
-  const [namespace, name] = [policy.metadata?.namespace, policy.spec.target.name];
+  const namespace = policy.metadata?.namespace;
+  const { kind = 'Deployment', name } = policy.spec.target;
   const found = manifests.find(
-    ({ kind, metadata }) => kind === 'Deployment' && metadata?.name === name && metadata?.namespace === namespace,
+    (one) => one.kind === kind && one.metadata?.name === name && one.metadata?.namespace === namespace,
   );
-  if (!found)
-    throw new Error(`The shipped policy targets the Deployment ${namespace}/${name}, which the manifests lack`);
+  if (!found) throw new Error(`The shipped policy targets the ${kind} ${namespace}/${name}, which the manifests lack`);
   return found;
 }
 

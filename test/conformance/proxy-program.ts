@@ -1,7 +1,7 @@
 // A proxy to the API server that can hold back a client's open watches. Their connections stay up and all other
 // requests go through, so the client's Lease still renews. On port 8080:
-//   POST /ADDRESS   holds the watches that the pod at this address has open
-//   GET /ADDRESS    gives the number of held watches that it still waits on
+//   POST /ADDRESS/[RESOURCE]   holds the watches that the pod at this address has open
+//   GET /ADDRESS/              gives the number of held watches that it still waits on
 import { readFileSync } from 'node:fs';
 import http from 'node:http';
 import https from 'node:https';
@@ -10,6 +10,7 @@ import tls from 'node:tls';
 
 interface Watch {
   client: string | undefined;
+  url: string;
   held: boolean;
 }
 
@@ -20,8 +21,8 @@ const watches = new Set<Watch>();
 
 /** Passes on the server's side of an exchange. Of a held watch the client gets nothing, not even its end. */
 function relay(request: http.IncomingMessage, from: Readable, to: Writable): void {
-  const watch = { client: request.socket.remoteAddress, held: false };
-  if (/[?&]watch=(true|1)/.test(request.url ?? '')) watches.add(watch);
+  const watch = { client: request.socket.remoteAddress, url: request.url ?? '', held: false };
+  if (/[?&]watch=(true|1)/.test(watch.url)) watches.add(watch);
   from.on('data', (chunk) => watch.held || to.write(chunk));
   from.on('end', () => watch.held || to.end());
   from.on('error', () => watch.held || to.destroy());
@@ -52,7 +53,10 @@ function tunnel(request: http.IncomingMessage, client: tls.TLSSocket, head: Buff
 }
 
 function control(request: http.IncomingMessage, response: http.ServerResponse): void {
-  const own = [...watches].filter(({ client }) => `/${client}` === request.url);
+  const [, address, resource] = (request.url ?? '').split('/');
+  const own = [...watches].filter(
+    ({ client, url }) => client === address && (!resource || url.includes(`/${resource}?`)),
+  );
   if (request.method === 'POST') for (const watch of own) watch.held = true;
   response.end(String(own.filter(({ held }) => held).length));
 }

@@ -26,6 +26,8 @@ export class Subject {
   readonly sampleNamespace: string;
   /** Three healthy objects, which is what it takes to show total silence. */
   readonly objects: Ref[] = [];
+  /** The policy in force has short limits. */
+  isHastened = false;
   #changes = 0;
 
   constructor(installation: Installation, proxy: WatchProxy, sampleNamespace: string) {
@@ -48,25 +50,27 @@ export class Subject {
     await lab.rolledOut(this.workload, PATIENCE);
   }
 
-  /** Applies the policy as it is or with shorter limits, and waits until it is in force. */
+  /** Applies the policy with its own timeouts or shorter ones, and waits until it is in force. */
   async enforce(limits?: Limits): Promise<void> {
     const { policy } = this.installation;
-    const spec = limits ? await this.#hastened(limits) : policy.spec;
-    await lab.apply({ ...policy, spec: { ...spec, mode: 'Enforce' } });
+    const kinds = limits ? await this.#hastened(limits) : policy.spec.kinds;
+    // The script needs more restarts than any ready policy allows.
+    const restart = { ...policy.spec.restart, maxRestarts: 10, per: '1h', cooldown: '1s' };
+    await lab.apply({ ...policy, spec: { ...policy.spec, kinds, restart, mode: 'Enforce' } });
+    this.isHastened = limits !== undefined;
     await lab.waitForCondition(policy, 'Ready', PATIENCE);
     await lab.rolledOut(this.workload, PATIENCE);
   }
 
-  async #hastened({ watch, reconcile, list }: Limits): Promise<object> {
+  async #hastened({ watch, reconcile, list }: Limits): Promise<object[]> {
     const { policy } = this.installation;
     const served: any[] = (await lab.find(policy))?.status?.kinds ?? [];
     const rules = policy.spec.kinds ?? withKinds(policy.spec, loadProfiles().get(policy.spec.profile)!).kinds;
-    const kinds = rules.map((rule: any) => ({
+    return rules.map((rule: any) => ({
       ...rule,
       apiVersion: served.find(({ kind }) => kind === rule.kind)?.apiVersion ?? rule.apiVersion,
       timeouts: { watch: rule.timeouts?.watch && `${watch}s`, reconcile: `${reconcile}s`, list: `${list}s` },
     }));
-    return { ...policy.spec, kinds, restart: { maxRestarts: 10, per: '1h', cooldown: '1s' } };
   }
 
   /** Retries, since a controller's webhook is away while its pod is replaced. */
@@ -77,6 +81,10 @@ export class Subject {
   async create(name: string): Promise<Ref> {
     const created = await this.put(await this.installation.samples.healthy(this.sampleNamespace, name));
     return created.at(-1)!;
+  }
+
+  async addTroubled(): Promise<void> {
+    await this.put((await this.installation.samples.troubled?.(this.sampleNamespace)) ?? []);
   }
 
   async change(objects = this.objects): Promise<void> {
@@ -96,7 +104,7 @@ export class Subject {
 
   async pod(): Promise<any> {
     await lab.rolledOut(this.workload, PATIENCE);
-    return (await lab.podsOf(this.namespace, this.workload.metadata?.name ?? ''))[0];
+    return (await lab.podsOf(this.namespace, this.workload.metadata?.name ?? '', this.workload.kind))[0];
   }
 
   /** The only pod, once it has answered a change. */

@@ -2,12 +2,13 @@ import { holds, objectsOf, type Samples } from './samples.ts';
 
 const make = objectsOf('cert-manager.io/v1');
 
-const certificate = (namespace: string, name: string, issuer: string) =>
+export const certificate = (namespace: string, name: string, issuer: string, spec: object = {}) =>
   make('Certificate', namespace, name, {
     secretName: name,
     dnsNames: ['example.test'],
     privateKey: { algorithm: 'ECDSA' },
     issuerRef: { name: issuer },
+    ...spec,
   });
 
 export const certManager: Samples = {

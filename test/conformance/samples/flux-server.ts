@@ -1,4 +1,4 @@
-// What Flux fetches: a git repository, an archive of it, a chart, and a path that never answers.
+// What Flux fetches: a git repository, an archive of it, a chart, a registry, a bucket, and a path that never answers.
 import { execFileSync, spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
@@ -19,10 +19,12 @@ const FILES = {
 };
 
 export interface FluxServer {
-  /** HOST:PORT. It serves /git, and /silent never answers. */
+  /** HOST:PORT. It serves /git, any image, the empty bucket `empty`, and /silent, which never answers. */
   address: string;
   /** A source's `status.artifact`. */
   artifact(name: 'repository' | 'chart'): object;
+  /** Images whose next request gets no answer. */
+  hanging: Set<string>;
 }
 
 function commitFiles(): string {
@@ -48,13 +50,32 @@ function serveGit(folder: string, request: http.IncomingMessage, response: http.
   git.stdout.pipe(response);
 }
 
+const digestOf = (content: Buffer | string): string => `sha256:${createHash('sha256').update(content).digest('hex')}`;
+
+/** A registry in which every image has this one layer. */
+function serveImage(layer: Buffer, isBlob: boolean, response: http.ServerResponse): void {
+  const mediaType = 'application/vnd.oci.image.manifest.v1+json';
+  const blob = {
+    mediaType: 'application/vnd.oci.image.layer.v1.tar+gzip',
+    digest: digestOf(layer),
+    size: layer.length,
+  };
+  const body = isBlob ? layer : JSON.stringify({ schemaVersion: 2, mediaType, config: blob, layers: [blob] });
+  const headers = { 'content-type': mediaType, 'content-length': body.length, 'docker-content-digest': digestOf(body) };
+  response.writeHead(200, headers).end(body);
+}
+
 async function start(): Promise<FluxServer> {
   const folder = commitFiles();
   const archive = (...paths: string[]): Buffer => execFileSync('tar', ['-C', folder, '-cz', ...paths]);
   const archives: Record<string, Buffer> = { repository: archive('app', 'never-ready'), chart: archive('chart') };
+  const hanging = new Set<string>();
   const server = http.createServer((request, response) => {
-    const [, first = ''] = (request.url ?? '').split('/');
+    const [, first = '', second = '', third] = (request.url ?? '').split('/');
+    if (hanging.delete(second)) return;
     if (first === 'git') serveGit(folder, request, response);
+    else if (first === 'v2' && second !== 'missing') serveImage(archives['repository']!, third === 'blobs', response);
+    else if (first === 'empty' && /^($|\?)/.test(second)) response.end('<ListBucketResult></ListBucketResult>');
     else if (first !== 'silent') response.writeHead(archives[first] ? 200 : 404).end(archives[first]);
   });
   server.on('connection', (socket) => socket.unref());
@@ -64,10 +85,10 @@ async function start(): Promise<FluxServer> {
     url: `http://${address}/${name}`,
     path: name,
     revision: '1.0.0',
-    digest: `sha256:${createHash('sha256').update(archives[name]!).digest('hex')}`,
+    digest: digestOf(archives[name]!),
     lastUpdateTime: new Date().toISOString(),
   });
-  return { address, artifact };
+  return { address, artifact, hanging };
 }
 
 let started: Promise<FluxServer> | undefined;

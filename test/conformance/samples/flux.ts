@@ -2,7 +2,7 @@ import { apply, patch, type Ref } from '../../support/index.ts';
 import { fluxServer } from './flux-server.ts';
 import { holds, objectsOf, type Samples } from './samples.ts';
 
-const source = objectsOf('source.toolkit.fluxcd.io/v1');
+export const source = objectsOf('source.toolkit.fluxcd.io/v1');
 const interval = '1h';
 const common = { isAnswered: (live: any) => holds(live, 'Ready'), pause: { spec: { suspend: true } } };
 
