@@ -4,6 +4,7 @@ import { startupGraceMs } from '../../api/policy.ts';
 import { containerStatus } from '../../model/crashes.ts';
 import { CUT_OFF_LIST_SECTION, type CutOffList } from '../../model/cut-off-list.ts';
 import type { ListSize } from '../../model/list-size.ts';
+import { readable } from '../../model/reach.ts';
 import { earliest, NO_DATE, plus, type Monotonic, type WallTime } from '../../model/time.ts';
 import { hasCode } from '../../platform/kube/errors.ts';
 import type { Platform } from '../../platform/platform.ts';
@@ -154,7 +155,7 @@ export class Diagnostician {
       isServed: async (kind) => (kube.forget(kind), (await kube.resolve(kind)) !== undefined),
       // Only the policy's kinds, which both the target and we may list.
       measure: async (name) => {
-        const everywhere = config.managedNamespaces.length > 0 ? config.managedNamespaces : undefined;
+        const everywhere = readable(config);
         const candidates = kinds
           .filter(({ resource }) => name === undefined || name === resource.kind || name === resource.plural)
           .map(({ resource, namespaces }) => ({ resource, namespaces: namespaces ?? everywhere }));

@@ -2,7 +2,7 @@
 import type { TargetKey, WatchPolicy } from '../../api/policy.ts';
 import type { NextAction } from '../../api/status-schema.ts';
 import { massStallHold } from '../../model/cluster-gates.ts';
-import type { DisruptionGate, Hold, NudgeGate, TimedHold } from '../../model/gates.ts';
+import { describeHold, type DisruptionGate, type Hold, type NudgeGate, type TimedHold } from '../../model/gates.ts';
 import { sameIncident } from '../../model/incident-key.ts';
 import { queueEvidence } from '../../model/queues.ts';
 import { earliest, NEVER, plus } from '../../model/time.ts';
@@ -256,7 +256,7 @@ export class StallDuty implements Duty {
         ? restart.hold
         : await this.#restarts.evict(services, context, restart, () => confirm(restart.stalls));
     if (!hold || hold.gate === 'Verifying' || hold.gate === 'Nudged') return hold;
-    const action = { action: 'Hold', message: `${hold.gate}: ${hold.message}` } as const;
+    const action = { action: 'Hold', message: describeHold(hold) } as const;
     for (const stall of restart.stalls) await services.incidents.report(context, stall, { action });
     return hold;
   }

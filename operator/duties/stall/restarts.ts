@@ -5,6 +5,7 @@ import type { TargetKey } from '../../api/policy.ts';
 import { PODS } from '../../api/resources.ts';
 import type { DisruptionGate, Hold, TimedHold } from '../../model/gates.ts';
 import { sameIncident } from '../../model/incident-key.ts';
+import { RESTARTS_SECTION } from '../../model/ledger-sections.ts';
 import { statusWrittenAt } from '../../model/managed-fields.ts';
 import type { PolicyContext } from '../../target/context.ts';
 import type { Services } from '../duty.ts';
@@ -13,7 +14,6 @@ import type { Stall } from './rules/finding.ts';
 import {
   NO_RESTARTS,
   pendingRestart,
-  RESTARTS_SECTION,
   withoutPending,
   withRestart,
   type RestartHistory,

@@ -1,5 +1,5 @@
 // One live kind as the rules see it in one run: its clocks, its queue and its symptoms.
-import { combined, readingOf, type QueuedKind, type QueueReading } from '../../../model/queues.ts';
+import { combined, queuedKind, readingOf, type QueueReading } from '../../../model/queues.ts';
 import { latest, LONG_AGO, type Monotonic } from '../../../model/time.ts';
 import type { KindMemory, ObservedKind, StallFacts, StallMemory, Timing } from './facts.ts';
 import { freshProbe } from './probes.ts';
@@ -24,18 +24,14 @@ export interface KindView extends ObservedKind {
   outlasted: Wait[];
 }
 
-function queued({ tracker: { settings } }: ObservedKind): QueuedKind {
-  return { ...settings.resource, queues: settings.facts.queues };
-}
-
 function readQueue(
   kind: ObservedKind,
   { kinds, metrics, spec }: StallFacts,
 ): { reading: QueueReading; own: boolean } | undefined {
   if (metrics.state !== 'Read') return undefined;
-  const all = kinds.map(queued);
+  const all = kinds.map(({ tracker }) => queuedKind(tracker.settings));
   const whole = combined(metrics.samples);
-  const own = readingOf(metrics.samples, queued(kind), all);
+  const own = readingOf(metrics.samples, queuedKind(kind.tracker.settings), all);
   // Some frameworks count finished work under other labels than their gauges.
   if (own) return { reading: { finished: whole?.finished, ...own }, own: true };
   // The policy vouches for these metrics, so where no queue is named after a kind, all are held to the longest timeout.

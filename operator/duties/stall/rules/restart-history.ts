@@ -6,7 +6,6 @@ import { sameIncident, type IncidentKey } from '../../../model/incident-key.ts';
 import { formatTime, NO_DATE, plus, type WallTime } from '../../../model/time.ts';
 import type { Witness } from './finding.ts';
 
-export const RESTARTS_SECTION = 'restarts';
 /** The largest `maxRestarts`, so that no budget outruns the record. */
 const MAX_RECORDS = 100;
 const GIVE_UP_AFTER = 2;
@@ -53,7 +52,7 @@ export function pendingRestart({ restarts }: RestartHistory): RestartRecord | un
 }
 
 /** A controller needs up to two resync periods to heal by itself, and each restart starts that wait again. */
-export function cooldownMs(spec: PolicySpec): number {
+function cooldownMs(spec: PolicySpec): number {
   const periods = (spec.kinds ?? []).flatMap(({ resyncPeriod }) => millis(resyncPeriod) ?? []);
   return Math.max(millis(spec.restart?.cooldown ?? '10m'), 2 * Math.max(0, ...periods));
 }

@@ -14,7 +14,7 @@ function overdue({ settings }: KindView, waits: readonly Wait[]): string {
   return `Some ${kind} objects have waited longer than timeouts.reconcile (${formatDuration(settings.timeoutMs ?? 0)}) for an answer.`;
 }
 
-export function describeHang({ settings, queue }: KindView): string {
+function describeHang({ settings, queue }: KindView): string {
   const { kind } = settings.resource;
   const what = queue?.reading.longestRunning
     ? `one ${kind} reconcile has been running`
