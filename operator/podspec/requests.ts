@@ -54,6 +54,6 @@ export function inPod(settings: SettingStatus[]): Request[] {
     .map(({ setting, value }) => ({ setting, value }));
 }
 
-export function describe(requests: Request[]): string {
+export function describeRequests(requests: Request[]): string {
   return requests.map(({ setting, value }) => (isKnob(setting) ? `${setting} ${value}` : setting)).join(', ');
 }

@@ -17,10 +17,10 @@ import { controllerScope } from '../profiles/scope.ts';
 import type { TargetAccess } from './access.ts';
 import type { PolicyContext } from './context.ts';
 import { FailedObjects } from './failed-objects.ts';
+import type { KindLookup } from './kind-lookup.ts';
 import { NamespaceSelection } from './namespaces.ts';
 import { missingKind, watchProblem, type Problem } from './problems.ts';
 import { scopeOfKind } from './scope.ts';
-import type { KindLookup } from './served.ts';
 
 /** How often a kind that the policy names, and one that only its profile names, is looked for while missing. */
 const NAMED_POLL_MS = 3000;

@@ -1,4 +1,4 @@
-import { patchAt } from '../api/field-path.ts';
+import { formatPath, patchAt } from '../api/field-path.ts';
 import { splitKey } from '../api/objects.ts';
 import type { Resource } from '../api/resources.ts';
 import type { Hold, NudgeGate, WriteGate } from '../model/gates.ts';
@@ -43,7 +43,7 @@ export async function stampField(
     if (hasCode(error, 400, 422))
       return {
         gate: 'Refused',
-        message: `The API server refuses our change to ${field.join('.')} of ${resource.kind} ${key}.`,
+        message: `The API server refuses our change to ${formatPath(field)} of ${resource.kind} ${key}.`,
       };
     if (!hasCode(error, 404)) throw error;
   }

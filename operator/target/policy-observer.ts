@@ -6,11 +6,11 @@ import { NEVER, type Monotonic } from '../model/time.ts';
 import type { Platform } from '../platform/platform.ts';
 import type { Wake } from '../platform/runtime/queue.ts';
 import type { PolicyContext } from './context.ts';
+import type { KindLookup } from './kind-lookup.ts';
 import { KindObserver } from './kinds.ts';
 import { TargetObserver } from './observer.ts';
 import type { Problem } from './problems.ts';
 import type { Reviewer } from './reviewer.ts';
-import type { KindLookup } from './served.ts';
 
 /** What the observers of all policies share. */
 export interface SharedLookups {

@@ -1,6 +1,7 @@
 // Examines each controller at its own pace, and reports a problem as soon as it is certain.
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Container } from '../../api/objects.ts';
+import type { Assessment } from '../../duties/stall/rules/assess.ts';
 import type { Trouble } from '../../duties/stall/rules/causes.ts';
 import { processStartedAt } from '../../duties/stall/rules/uptime.ts';
 import { resourceName } from '../../model/grants.ts';
@@ -24,7 +25,7 @@ import type { Examined } from './report.ts';
 import type { KindSample } from './sample/kind.ts';
 import { withProgress } from './sample/progress-bar.ts';
 import { endSample, openKinds, untilListed, watchingLabel, type Sample, type SampleOptions } from './sample/take.ts';
-import { TargetSample } from './sample/target.ts';
+import { backdated, TargetSample } from './sample/target.ts';
 import { findSubjects, type Subject } from './subjects.ts';
 
 const CONTROLLERS_AT_ONCE = 16;
@@ -57,98 +58,74 @@ function containersOf({ controller }: Subject, target: Target | undefined): Cont
   return running?.length ? running : [controller.container];
 }
 
-class Examination {
-  readonly #shared: Shared;
-  readonly #subject: Subject;
-  readonly #kinds: KindSample[];
-  readonly #target: TargetSample;
+async function examine(
+  shared: Shared,
+  subject: Subject,
+  kinds: KindSample[],
+  sampled: TargetSample,
+): Promise<Examined> {
+  const { reader, turn, survey, sample: sampleMs, timeLists = false } = shared;
+  const { controller, spec, claims, policy } = subject;
+  const [namespace, workload] = [controller.key.namespace, workloadName(controller)];
 
-  constructor(shared: Shared, subject: Subject, kinds: KindSample[], target: TargetSample) {
-    this.#shared = shared;
-    this.#subject = subject;
-    this.#kinds = kinds;
-    this.#target = target;
+  function report(results: CheckResult[]): void {
+    for (const result of results) shared.report({ namespace, subject: workload, ...result });
   }
 
-  async run(): Promise<Examined> {
-    const { reader, turn, outdated } = this.#shared;
-    const subject = this.#subject;
-    const { controller, spec, claims, policy } = subject;
-    const target = await turn(() => this.#target.read());
-    this.#report(knownIssues(controller, spec, containersOf(subject, target)));
-    // A crash loop needs no sample, and accounts for whatever one would show.
-    const crash =
-      target && isCrashing(subject, target) ? await turn(() => this.#findCause(target, undefined)) : undefined;
-    this.#report(crash?.cause ? [crash.cause.result] : []);
-
-    await untilListed(this.#kinds, () => this.#target.isListing(target));
-    const { sample, log, judged } = await this.#watch(crash?.cause ? undefined : target);
-    const stale = await outdated;
-    this.#report(await turn(() => loops(reader, { controller, claims, sample, log: crash?.log ?? log }, stale)));
-    return {
-      namespace: controller.key.namespace,
-      workload: workloadName(controller),
-      profile: controller.profile.name,
-      version: controller.version,
-      policy: policy?.metadata.name,
-      judged: judged || crash?.cause !== undefined,
-      kinds: sample.kinds.map(({ claim, objects, signals }) => ({
-        name: resourceName(claim.resource),
-        objects,
-        signals,
-      })),
-    };
+  function causeOf(target: Target, trouble: Trouble | undefined): Promise<CauseAnswer> {
+    return findCause(reader, { subject, target, kinds, trouble, served: survey.served, timeLists });
   }
 
-  /** Without a target it only counts writes. */
-  async #watch(before: Target | undefined): Promise<{ sample: Sample; log: string; judged: boolean }> {
-    const { reader, turn, sample: sampleMs } = this.#shared;
-    const subject = this.#subject;
-    const ends = sleep(this.#kinds.length > 0 || this.#target.hasLeases ? sampleMs : 0);
-    const start = before && (await turn(async () => this.#moment(await this.#target.withLease(before), this.#kinds)));
-    const first = start && assessSample(subject, start, undefined);
-    await ends;
-    const sample = endSample(reader, this.#kinds, sampleMs);
-    const log = await turn(async () => {
-      const now = before && (await this.#target.read());
-      if (!now) return undefined;
-      const target = { ...now, lease: await this.#target.dated(now.lease, sampleMs) };
-      // A kind that cannot be listed at all is a finding, but one whose watch broke and came back proves nothing.
-      const kinds = this.#kinds.filter((kind) => sample.kinds.includes(kind) || !kind.cache.state().live);
-      const moment = await this.#moment(target, kinds);
-      const assessment = assessSample(subject, moment, first);
-      const { cause, log } = await this.#findCause(target, assessment.trouble);
-      const results = describeStalls(subject, moment, assessment, cause);
-      const hasStopped = results.some(({ severity }) => severity === 'critical');
-      this.#report([...results, ...(hasStopped ? [] : lostWakeups(subject, sample, processStartedAt(target)))]);
-      return log;
-    });
-    return { sample, log: log ?? '', judged: log !== undefined && kindsWereSeen(subject, sample) };
+  async function momentOf(target: Target, seen: KindSample[]): Promise<Moment> {
+    const metrics = await scrape(reader, subject, target);
+    return { target, metrics, kinds: seen.map((kind) => kind.observe()), now: clock.now(), wall: clock.wall() };
   }
 
-  async #moment(target: Target, kinds: KindSample[]): Promise<Moment> {
-    const metrics = await scrape(this.#shared.reader, this.#subject, target);
-    return { target, metrics, kinds: kinds.map((kind) => kind.observe()), now: clock.now(), wall: clock.wall() };
+  /** Reports the stalls and their cause, and gives the log. Undefined if the target can no longer be read. */
+  async function judge(sample: Sample, first: Assessment): Promise<string | undefined> {
+    const now = await sampled.read();
+    if (!now) return undefined;
+    const target = { ...now, lease: backdated(now.lease, sampleMs) };
+    // A kind that cannot be listed at all is a finding, but one whose watch broke and came back proves nothing.
+    const seen = kinds.filter((kind) => sample.kinds.includes(kind) || !kind.cache.state().live);
+    const moment = await momentOf(target, seen);
+    const assessment = assessSample(subject, moment, first);
+    const { cause, log } = await causeOf(target, assessment.trouble);
+    const results = describeStalls(subject, moment, assessment, cause);
+    const hasStopped = results.some(({ severity }) => severity === 'critical');
+    report([...results, ...(hasStopped ? [] : lostWakeups(subject, sample, processStartedAt(target)))]);
+    return log;
   }
 
-  #findCause(target: Target, trouble: Trouble | undefined): Promise<CauseAnswer> {
-    const { reader, survey, timeLists = false } = this.#shared;
-    return findCause(reader, {
-      subject: this.#subject,
-      target,
-      kinds: this.#kinds,
-      trouble,
-      served: survey.served,
-      timeLists,
-    });
-  }
+  const target = await turn(() => sampled.read());
+  report(knownIssues(controller, spec, containersOf(subject, target)));
+  // A crash loop needs no sample, and accounts for whatever one would show. Only its writes are then counted.
+  const crash = target && isCrashing(subject, target) ? await turn(() => causeOf(target, undefined)) : undefined;
+  if (crash?.cause) report([crash.cause.result]);
 
-  #report(results: CheckResult[]): void {
-    const { controller } = this.#subject;
-    for (const result of results) {
-      this.#shared.report({ namespace: controller.key.namespace, subject: workloadName(controller), ...result });
-    }
-  }
+  await untilListed(kinds, () => sampled.isListing(target));
+  const ends = sleep(kinds.length > 0 || sampled.hasLeases ? sampleMs : 0);
+  const start =
+    target && !crash?.cause ? await turn(async () => momentOf(await sampled.withLease(target), kinds)) : undefined;
+  const first = start && assessSample(subject, start, undefined);
+  await ends;
+  const sample = endSample(reader, kinds, sampleMs);
+  const log = first && (await turn(() => judge(sample, first)));
+  const outdated = await shared.outdated;
+  report(await turn(() => loops(reader, { controller, claims, sample, log: crash?.log ?? log ?? '' }, outdated)));
+  return {
+    namespace,
+    workload,
+    profile: controller.profile.name,
+    version: controller.version,
+    policy: policy?.metadata.name,
+    judged: crash?.cause !== undefined || (log !== undefined && kindsWereSeen(subject, sample)),
+    kinds: sample.kinds.map(({ claim, objects, signals }) => ({
+      name: resourceName(claim.resource),
+      objects,
+      signals,
+    })),
+  };
 }
 
 function kindsWereSeen({ claims }: Subject, { kinds }: Sample): boolean {
@@ -166,7 +143,7 @@ export async function examineCluster(visit: ClusterVisit, options: ExamineOption
   try {
     const kinds = subjects.map((subject) => openKinds(watches, subject, survey));
     const runs = subjects.map((subject, index) =>
-      new Examination(shared, subject, kinds[index] ?? [], new TargetSample(reader, watches, subject)).run(),
+      examine(shared, subject, kinds[index] ?? [], new TargetSample(reader, watches, subject)),
     );
     const all = Promise.all([
       Promise.all(runs),

@@ -7,7 +7,7 @@ import { kindFacts, withKinds } from '../../model/kind-facts.ts';
 import type { Kube } from '../../platform/kube/client.ts';
 import { systemClock } from '../../platform/runtime/clock.ts';
 import { recognise, type Profiles } from '../../profiles/recognise.ts';
-import { KindLookup } from '../../target/served.ts';
+import { KindLookup } from '../../target/kind-lookup.ts';
 
 export interface PolicyToGrant {
   metadata: { namespace: string; labels?: Record<string, string> };

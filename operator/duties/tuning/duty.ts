@@ -7,7 +7,7 @@ import type { Cache } from '../../platform/kube/watch/cache.ts';
 import type { Wake } from '../../platform/runtime/queue.ts';
 import type { WebhookRoutes } from '../../platform/webhook/router.ts';
 import { readRecord, RECORD_ANNOTATION, UnreadableRecord } from '../../podspec/record.ts';
-import { describe, inPod } from '../../podspec/requests.ts';
+import { describeRequests, inPod } from '../../podspec/requests.ts';
 import { tune } from '../../podspec/tune.ts';
 import type { PolicyContext } from '../../target/context.ts';
 import { noteBudgetPeriod } from '../../target/ledger-expiry.ts';
@@ -16,7 +16,7 @@ import type { Duty, DutyReport, Services } from '../duty.ts';
 import { budgetsOver, budgetWarning, watchBudgets, type Budget } from './budgets.ts';
 import { createFailureFinder } from './failures.ts';
 import { PodStep } from './pod-step.ts';
-import { save, subjects, type Reconcile } from './reconcile.ts';
+import { loadState, save, storedState, subjects, type Reconcile } from './reconcile.ts';
 import { Removal } from './release.ts';
 import { createRouteStep } from './route-step.ts';
 import { withoutAdopted } from './rules/adoption.ts';
@@ -26,7 +26,6 @@ import { reportOf } from './rules/report.ts';
 import { noteReverts } from './rules/reverts.ts';
 import { failuresOf, revisionOf, type Failure } from './rules/state.ts';
 import { hasStarted, healthOf, retiredBy, suspectsAmong, trialFor } from './rules/trial.ts';
-import { loadState, storedState } from './state.ts';
 import { createStreamingStep, cutOffList } from './streaming.ts';
 import { createWorkloadStep } from './workload-step.ts';
 import { finishingSteps, finishWrite, readWorkload } from './workload-writer.ts';
@@ -180,7 +179,7 @@ function noteFailures({ state, policy, image }: Reconcile, failures: Failure[]):
 }
 
 function announce(reconcile: Reconcile, failures: Failure[]): void {
-  const message = `Rolling back ${describe(failures)}: ${failures[0]?.why}`;
+  const message = `Rolling back ${describeRequests(failures)}: ${failures[0]?.why}`;
   reconcile.services.metrics.actionTaken(reconcile.policy, 'Rollback');
   reconcile.services.events.record(subjects(reconcile), 'Warning', 'RolledBack', message);
 }

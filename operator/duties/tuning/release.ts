@@ -16,10 +16,10 @@ import type { PolicyContext } from '../../target/context.ts';
 import type { DisruptionContext } from '../../target/disrupt.ts';
 import { takeBackAll } from '../../target/set-aside.ts';
 import type { Services } from '../duty.ts';
+import { saveState, storedState } from './reconcile.ts';
 import { adoptsUnseen, UNTRACEABLE, withoutAdopted } from './rules/adoption.ts';
 import { isTunedAtAdmission, nextToDrain } from './rules/drain.ts';
 import { handedOver } from './rules/state.ts';
-import { saveState, storedState } from './state.ts';
 import { finishWrite, readWorkload, writeTemplate } from './workload-writer.ts';
 
 /** Tools that rename a policy may delete the old one a moment before they create the new one. */

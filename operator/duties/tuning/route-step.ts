@@ -2,7 +2,7 @@
 import { plus, type Monotonic } from '../../model/time.ts';
 import type { WebhookRoutes } from '../../platform/webhook/router.ts';
 import { fingerprint } from '../../podspec/fingerprint.ts';
-import { describe } from '../../podspec/requests.ts';
+import { describeRequests } from '../../podspec/requests.ts';
 import { publishedRequests } from './admission.ts';
 import type { Reconcile } from './reconcile.ts';
 import { heldBy, type Pending } from './rules/pending.ts';
@@ -38,7 +38,9 @@ export function createRouteStep(webhook: WebhookRoutes): RouteStep {
     const unreachable = await declare(reconcile, plan);
     if (unreachable || plan.method !== 'Admission') return unreachable;
     if (context.readOnly && policy.spec.mode === 'Observe') {
-      return podsLag ? heldBy(context.readOnly, `Would tune pods at admission with ${describe(plan.ours)}`) : undefined;
+      return podsLag
+        ? heldBy(context.readOnly, `Would tune pods at admission with ${describeRequests(plan.ours)}`)
+        : undefined;
     }
     const published = fingerprint(publishedRequests(policy));
     const now = services.clock.now();

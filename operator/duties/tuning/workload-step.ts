@@ -4,7 +4,7 @@ import { changeReplacesPods } from '../../model/workloads.ts';
 import { errorMessage, hasCode } from '../../platform/kube/errors.ts';
 import { fingerprint } from '../../podspec/fingerprint.ts';
 import { readRecord, type TuningRecord } from '../../podspec/record.ts';
-import { describe, isAmong } from '../../podspec/requests.ts';
+import { describeRequests, isAmong } from '../../podspec/requests.ts';
 import { save, subjects, type Reconcile } from './reconcile.ts';
 import { heldBy, rollingOut, type Pending } from './rules/pending.ts';
 import type { Plan } from './rules/plan.ts';
@@ -52,7 +52,7 @@ async function apply(
 ): Promise<Pending | undefined> {
   const intent =
     edits.length > 0
-      ? `Would patch the ${workload.kind} with ${describe(requests)}`
+      ? `Would patch the ${workload.kind} with ${describeRequests(requests)}`
       : `Would restore the ${workload.kind}`;
   if (context.readOnly && !rollback) return heldBy(context.readOnly, intent);
   if (changed && changeReplacesPods(workload)) {
@@ -84,7 +84,7 @@ function announce(reconcile: Reconcile, { edits, requests }: TemplateChange): vo
   const set = requests.filter((request) => isAmong(request, state.trial?.requests ?? []));
   const [action, reason, message] =
     edits.length > 0
-      ? (['Tune', 'Tuned', `Patched the pod template with ${describe(set)}`] as const)
+      ? (['Tune', 'Tuned', `Patched the pod template with ${describeRequests(set)}`] as const)
       : (['Restore', 'Restored', 'Took the settings out of the pod template'] as const);
   services.metrics.actionTaken(policy, action);
   services.events.record(subjects(reconcile), 'Normal', reason, message);

@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
+import { KindLookup } from '../../../operator/target/kind-lookup.ts';
 import { NamespaceSelection } from '../../../operator/target/namespaces.ts';
 import { RbacChanges } from '../../../operator/target/rbac-changes.ts';
-import { KindLookup } from '../../../operator/target/served.ts';
 import { fakeWatches } from './fake-watches.ts';
 
 beforeEach(() => void vi.useFakeTimers());

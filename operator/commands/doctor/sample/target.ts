@@ -1,9 +1,8 @@
 // The workload, its pods and its Lease, in the form in which the operator's rules take them.
-import type { Lease, Pod, Workload } from '../../../api/objects.ts';
-import { LEASES, PODS, WORKLOADS } from '../../../api/resources.ts';
+import type { Pod, Workload } from '../../../api/objects.ts';
+import { PODS, WORKLOADS } from '../../../api/resources.ts';
 import { formatSelector } from '../../../api/selector.ts';
 import { startOf } from '../../../model/crashes.ts';
-import { lastWriteStamp } from '../../../model/managed-fields.ts';
 import { targetPod, type Target, type TargetLease, type TargetPod } from '../../../model/target.ts';
 import { earliest, LONG_AGO, plus, type Clock, type Monotonic, type WallTime } from '../../../model/time.ts';
 import { isLivePodOf, isRollingOut } from '../../../model/workloads.ts';
@@ -74,17 +73,15 @@ export class TargetSample {
     return state?.live === false && state.fault === 'Starting';
   }
 
-  /** A Lease that stood still through a sample in which it was due has been silent since the API server last stamped it. */
-  async dated(lease: TargetLease | undefined, sampleMs: number): Promise<TargetLease | undefined> {
-    if (!lease || lease.alive || sampleMs < lease.durationMs / 2) return lease;
-    const stored = await this.#reader.attempt('leases', () => this.#reader.kube.get<Lease>(LEASES, lease));
-    const writtenAt = stored && lastWriteStamp(stored.metadata);
-    return writtenAt ? { ...lease, changedAt: earliest(lease.changedAt, onOurClock(writtenAt)) } : lease;
-  }
-
   #targetPod(pod: Pod): TargetPod {
     const startedAt = startOf(pod, this.#subject.controller.container.name);
     if (startedAt && !this.#starts.has(startedAt)) this.#starts.set(startedAt, onOurClock(startedAt));
     return targetPod(pod, startedAt && this.#starts.get(startedAt));
   }
+}
+
+/** A Lease that stood still through a sample in which it was due has been silent since the API server last stamped it. */
+export function backdated(lease: TargetLease | undefined, sampleMs: number): TargetLease | undefined {
+  if (!lease?.writtenAt || lease.alive || sampleMs < lease.durationMs / 2) return lease;
+  return { ...lease, changedAt: earliest(lease.changedAt, onOurClock(lease.writtenAt)) };
 }

@@ -1,5 +1,5 @@
 import type { NextAction, Verdict } from '../../../api/status-schema.ts';
-import { describe } from '../../../podspec/requests.ts';
+import { describeRequests } from '../../../podspec/requests.ts';
 import type { Pending } from './pending.ts';
 import type { Plan, TuningStatus } from './plan.ts';
 
@@ -38,8 +38,8 @@ function verdictOf({ settings, stopped, why }: Plan, pending: Pending | undefine
 
   const lacking = settings.filter(({ met }) => met === 'Unsupported');
   const met = settings.filter((setting) => !lacking.includes(setting));
-  const note = lacking.length > 0 ? ` No setting is known for ${describe(lacking)}; see status.tuning.` : '';
+  const note = lacking.length > 0 ? ` No setting is known for ${describeRequests(lacking)}; see status.tuning.` : '';
   return met.length > 0
-    ? { status: 'True', reason: 'Applied', message: `In effect: ${describe(met)}.${note}` }
+    ? { status: 'True', reason: 'Applied', message: `In effect: ${describeRequests(met)}.${note}` }
     : { status: 'True', reason: 'NothingToTune', message: `There is nothing to set.${note}` };
 }
