@@ -4,7 +4,7 @@ import { GROUP } from './names.ts';
 import type { KubeObject } from './objects.ts';
 import type { WatchPolicy } from './policy.ts';
 import { Restart } from './policy-schema.ts';
-import { choice, dnsLabel, integer, list, optional, record, text } from './schema-parts.ts';
+import { choice, dnsLabel, integer, list, optional, optionals, partial, record, text } from './schema-parts.ts';
 import { MAX_MESSAGE, PolicyStatus } from './status-schema.ts';
 
 /** On a generated WatchPolicy: the ClusterWatchPolicy that keeps it. */
@@ -16,37 +16,29 @@ const MAX_LISTED = 100;
 
 const { timeouts, resyncPeriod, churnBudget } = KindRule.properties;
 
-export const ClusterPolicySpec = record('Which controllers get a WatchPolicy, and what it says.', {
-  namespaces: optional(
-    list('Only controllers that run in these namespaces.', dnsLabel('A namespace.'), 256, { minItems: 1 }),
+export const ClusterPolicySpec = partial('Which controllers get a WatchPolicy, and what it says.', {
+  namespaces: list('Only controllers that run in these namespaces.', dnsLabel('A namespace.'), 256, { minItems: 1 }),
+  namespaceSelector: { ...Selector, description: 'Only controllers in namespaces with these labels.' },
+  selector: { ...Selector, description: 'Only controllers whose workload has these labels.' },
+  profiles: list('Only controllers with one of these profiles.', dnsLabel('A profile.'), 64, { minItems: 1 }),
+  priority: integer(
+    'Of several that select a controller, the highest wins; then one that narrows its selection; then the first by name.',
+    -1000,
+    1000,
+    { default: 0 },
   ),
-  namespaceSelector: optional({ ...Selector, description: 'Only controllers in namespaces with these labels.' }),
-  selector: optional({ ...Selector, description: 'Only controllers whose workload has these labels.' }),
-  profiles: optional(list('Only controllers with one of these profiles.', dnsLabel('A profile.'), 64, { minItems: 1 })),
-  priority: optional(
-    integer(
-      'Of several that select a controller, the highest wins; then one that narrows its selection; then the first by name.',
-      -1000,
-      1000,
-      { default: 0 },
-    ),
+  mode: choice('The mode of each policy.', ['Enforce', 'Observe'], { default: 'Observe' }),
+  suspend: Type.Boolean({ description: 'Suspend each policy.', default: false }),
+  limits: record(
+    "For each kind, ahead of what its profile advises. A profile's longer reconcile timeout stays. With neither: reconcile 10m, and 60 writes in 1m.",
+    { timeouts, resyncPeriod, churnBudget },
   ),
-  mode: optional(choice('The mode of each policy.', ['Enforce', 'Observe'], { default: 'Observe' })),
-  suspend: optional(Type.Boolean({ description: 'Suspend each policy.', default: false })),
-  limits: optional(
-    record(
-      "For each kind, ahead of what its profile advises. A profile's longer reconcile timeout stays. With neither: reconcile 10m, and 60 writes in 1m.",
-      { timeouts, resyncPeriod, churnBudget },
-    ),
+  tuning: choice(
+    "Each policy's tuning.apply. Never leaves out the limits that would change a setting of the controller.",
+    ['Never', 'Auto', 'Workload', 'Admission'],
+    { default: 'Never' },
   ),
-  tuning: optional(
-    choice(
-      "Each policy's tuning.apply. Never leaves out the limits that would change a setting of the controller.",
-      ['Never', 'Auto', 'Workload', 'Admission'],
-      { default: 'Never' },
-    ),
-  ),
-  restart: optional(Restart),
+  restart: Restart,
 });
 export type ClusterPolicySpec = Static<typeof ClusterPolicySpec>;
 
@@ -65,13 +57,13 @@ export const ClusterPolicyStatus = record(
   {
     observedGeneration: PolicyStatus.properties.observedGeneration,
     conditions: { ...PolicyStatus.properties.conditions, description: 'Ready: each selected controller has a policy.' },
-    guarded: optional(count('Controllers whose policy is in force and gives a verdict.')),
-    partlyGuarded: optional(count('Controllers whose policy cannot judge all that it should.')),
-    outOfReach: optional(count('Controllers without a policy, or none of whose kinds the operator may read.')),
-    handWritten: optional(count('How many of all these have a policy that somebody wrote.')),
-    gaps: optional(list('The controllers that are not fully guarded, those out of reach first.', Gap, MAX_LISTED)),
-    missingGrants: optional(
-      list(
+    ...optionals({
+      guarded: count('Controllers whose policy is in force and gives a verdict.'),
+      partlyGuarded: count('Controllers whose policy cannot judge all that it should.'),
+      outOfReach: count('Controllers without a policy, or none of whose kinds the operator may read.'),
+      handWritten: count('How many of all these have a policy that somebody wrote.'),
+      gaps: list('The controllers that are not fully guarded, those out of reach first.', Gap, MAX_LISTED),
+      missingGrants: list(
         'What the operator may not read, as entries for the Helm value rbac.kinds.',
         record('One API group.', {
           apiGroup: Type.String({ description: 'The group.' }),
@@ -80,7 +72,7 @@ export const ClusterPolicyStatus = record(
         }),
         MAX_LISTED,
       ),
-    ),
+    }),
   },
   { default: { observedGeneration: -1 } },
 );

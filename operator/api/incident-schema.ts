@@ -1,6 +1,6 @@
 import { Type, type Static } from '@sinclair/typebox';
 import { ChurnEvidence } from './churn-schema.ts';
-import { choice, kindReference, list, optional, record, text, timestamp } from './schema-parts.ts';
+import { choice, kindReference, list, optional, partial, record, text, timestamp } from './schema-parts.ts';
 import { MAX_MESSAGE } from './status-schema.ts';
 
 export const INCIDENT_CLASSES = [
@@ -30,28 +30,24 @@ export type ObjectEvidence = Static<typeof ObjectEvidence>;
 export const WITNESSES = ['Probe', 'Metrics', 'Lease', 'TotalSilence', 'Promise'] as const;
 export const ALIBIS = ['Heard', 'Backlog', 'ObjectTimeout', 'OutsideCause'] as const;
 
-export const IncidentEvidence = record('What was seen, saved before any restart.', {
-  witness: optional(choice('What shows that the controller is at fault. Without one there is no restart.', WITNESSES)),
-  alibisRuledOut: optional(
-    list('The innocent explanations that were checked and do not hold.', choice('One.', ALIBIS), 4),
+export const IncidentEvidence = partial('What was seen, saved before any restart.', {
+  witness: choice('What shows that the controller is at fault. Without one there is no restart.', WITNESSES),
+  alibisRuledOut: list('The innocent explanations that were checked and do not hold.', choice('One.', ALIBIS), 4),
+  suspect: text('The object on which a reconcile most likely hangs, as namespace/name.', 317),
+  objectCount: Type.Integer({ description: 'How many objects were at fault.' }),
+  objects: list('The first of them.', ObjectEvidence, 20),
+  metrics: list(
+    "The controller's own metrics.",
+    record('One series.', {
+      series: text('Name and labels.', 512),
+      value: Type.Number({ description: 'Its value.' }),
+    }),
+    20,
   ),
-  suspect: optional(text('The object on which a reconcile most likely hangs, as namespace/name.', 317)),
-  objectCount: optional(Type.Integer({ description: 'How many objects were at fault.' })),
-  objects: optional(list('The first of them.', ObjectEvidence, 20)),
-  metrics: optional(
-    list(
-      "The controller's own metrics.",
-      record('One series.', {
-        series: text('Name and labels.', 512),
-        value: Type.Number({ description: 'Its value.' }),
-      }),
-      20,
-    ),
-  ),
-  churn: optional(ChurnEvidence),
-  pod: optional(text('The pod that the logs and the dump come from.')),
-  logs: optional(text('The log tail, with evidence.logs.', 32_768)),
-  dump: optional(text('The goroutine or thread dump, with evidence.logs.', 131_072)),
+  churn: ChurnEvidence,
+  pod: text('The pod that the logs and the dump come from.'),
+  logs: text('The log tail, with evidence.logs.', 32_768),
+  dump: text('The goroutine or thread dump, with evidence.logs.', 131_072),
 });
 export type IncidentEvidence = Static<typeof IncidentEvidence>;
 

@@ -12,6 +12,8 @@ import {
   list,
   objectName,
   optional,
+  optionals,
+  partial,
   record,
   rule,
   text,
@@ -66,33 +68,29 @@ const Target = record(
   ),
 );
 
-const InlineKnob = record(
+const InlineKnob = partial(
   'The flag or variable that sets it.',
   {
-    flag: optional(flag),
-    env: optional(variable),
-    format: optional(choice('How the value is spelled. Default: duration.', KNOB_FORMATS)),
+    flag,
+    env: variable,
+    format: choice('How the value is spelled. Default: duration.', KNOB_FORMATS),
   },
   rule('has(self.flag) != has(self.env)', 'needs either flag or env'),
 );
 
-const Tuning = record('How settings reach the controller.', {
-  apply: optional(
-    choice(
-      'Auto patches the workload unless something would revert that; then it tunes pods at admission.',
-      ['Auto', 'Workload', 'Admission'],
-      { default: 'Auto' },
-    ),
+const Tuning = partial('How settings reach the controller.', {
+  apply: choice(
+    'Auto patches the workload unless something would revert that; then it tunes pods at admission.',
+    ['Auto', 'Workload', 'Admission'],
+    { default: 'Auto' },
   ),
-  knobs: optional(
-    record("Maps timeouts and periods to the controller's own settings, ahead of the profile.", {
-      watchTimeout: optional(InlineKnob),
-      listTimeout: optional(InlineKnob),
-      resyncPeriod: optional(InlineKnob),
-    }),
-  ),
-  flags: optional(textMap('More flags, such as --kube-api-qps: "50".', { propertyNames: { pattern: FLAG_NAME } })),
-  env: optional(textMap('More environment variables.', { propertyNames: { pattern: ENV_NAME } })),
+  knobs: partial("Maps timeouts and periods to the controller's own settings, ahead of the profile.", {
+    watchTimeout: InlineKnob,
+    listTimeout: InlineKnob,
+    resyncPeriod: InlineKnob,
+  }),
+  flags: textMap('More flags, such as --kube-api-qps: "50".', { propertyNames: { pattern: FLAG_NAME } }),
+  env: textMap('More environment variables.', { propertyNames: { pattern: ENV_NAME } }),
 });
 
 const RestartWindow = record(
@@ -126,30 +124,22 @@ export const Restart = record('When the controller may be restarted.', {
   holdWhen: optional(expression('CEL over `object`: true for an object whose work a restart would destroy.')),
 });
 
-const Evidence = record('What an incident stores besides names, paths and metric values.', {
-  logs: optional(
-    Type.Boolean({ description: 'Store a log tail and the dump. Both can hold secrets.', default: false }),
-  ),
-  dump: optional(
-    record('Where the controller serves a goroutine or thread dump. Needs logs: true.', { port, path: httpPath }),
-  ),
+const Evidence = partial('What an incident stores besides names, paths and metric values.', {
+  logs: Type.Boolean({ description: 'Store a log tail and the dump. Both can hold secrets.', default: false }),
+  dump: record('Where the controller serves a goroutine or thread dump. Needs logs: true.', { port, path: httpPath }),
 });
 
 export const PolicySpec = record('The limits that one controller must meet.', {
   target: Target,
-  profile: optional(
-    dnsLabel('The profile with the facts about this controller. Default: recognised from the image, or generic.'),
-  ),
-  mode: optional(
-    choice('Observe gives the same verdicts and plan, and changes nothing.', ['Enforce', 'Observe'], {
+  ...optionals({
+    profile: dnsLabel(
+      'The profile with the facts about this controller. Default: recognised from the image, or generic.',
+    ),
+    mode: choice('Observe gives the same verdicts and plan, and changes nothing.', ['Enforce', 'Observe'], {
       default: 'Enforce',
     }),
-  ),
-  suspend: optional(
-    Type.Boolean({ description: 'Stop judging and acting. Tuning that is in place stays.', default: false }),
-  ),
-  kinds: optional(
-    list(
+    suspend: Type.Boolean({ description: 'Stop judging and acting. Tuning that is in place stays.', default: false }),
+    kinds: list(
       'The kinds that the controller handles or writes. Default: those of the profile that are installed, with the limits that it advises.',
       KindRule,
       MAX_KINDS,
@@ -159,10 +149,10 @@ export const PolicySpec = record('The limits that one controller must meet.', {
         'x-kubernetes-list-map-keys': ['apiVersion', 'kind'],
       },
     ),
-  ),
-  tuning: optional(Tuning),
-  restart: optional(Restart),
-  evidence: optional(Evidence),
+    tuning: Tuning,
+    restart: Restart,
+    evidence: Evidence,
+  }),
 });
 export type PolicySpec = Static<typeof PolicySpec>;
 

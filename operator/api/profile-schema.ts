@@ -12,6 +12,8 @@ import {
   kindReference,
   list,
   optional,
+  optionals,
+  partial,
   record,
   rule,
   text,
@@ -22,15 +24,15 @@ const versions = text('A semver range, such as ">=0.20.0".', 128);
 const sentence = text('One or two sentences.', 512);
 const word = text('A word of the command line. A path counts by its last part, a flag by its name.');
 
-export const Knob = record(
+export const Knob = partial(
   'One way to set a knob. With both flag and env, they are twins and the flag outranks the variable.',
   {
-    flag: optional(flag),
-    env: optional(variable),
-    module: optional(choice('A settings module that we ship, for a framework with neither.', ['kopf'])),
-    format: optional(choice('How the value is spelled. Default: duration.', KNOB_FORMATS)),
-    flagFormat: optional(choice("The flag's format, where it differs from the variable's.", KNOB_FORMATS)),
-    versions: optional(versions),
+    flag,
+    env: variable,
+    module: choice('A settings module that we ship, for a framework with neither.', ['kopf']),
+    format: choice('How the value is spelled. Default: duration.', KNOB_FORMATS),
+    flagFormat: choice("The flag's format, where it differs from the variable's.", KNOB_FORMATS),
+    versions,
   },
   rule('(has(self.flag) || has(self.env)) != has(self.module)', 'needs flag or env, or else module'),
 );
@@ -90,61 +92,51 @@ const kindFacts = {
   dampPaths: optional(list('Status paths that are safe to hold back.', fieldPath('One path.'), 16)),
 };
 
-const Scope = record('Where the command line says which objects the controller handles.', {
-  namespaces: optional(record('A list of namespaces, split at commas. `*` means all.', settingSource)),
-  allNamespaces: optional(record('A switch. True means all namespaces, false only its own.', settingSource)),
-  whenUnset: optional(choice('The scope when neither is set. Default: unknown.', ['all', 'own'])),
-  selector: optional(
-    record('A label selector.', {
-      ...settingSource,
-      label: optional(text('The setting is the value of this one label.', 317)),
-    }),
-  ),
+const Scope = partial('Where the command line says which objects the controller handles.', {
+  namespaces: record('A list of namespaces, split at commas. `*` means all.', settingSource),
+  allNamespaces: record('A switch. True means all namespaces, false only its own.', settingSource),
+  whenUnset: choice('The scope when neither is set. Default: unknown.', ['all', 'own']),
+  selector: record('A label selector.', {
+    ...settingSource,
+    label: optional(text('The setting is the value of this one label.', 317)),
+  }),
 });
 
 export const Profile = record('Facts about one controller or framework.', {
   name: dnsLabel('What policies give as spec.profile.'),
   description: text('The product, in a few words.'),
-  verified: optional(
-    choice('run: tested against the real program. source: only read from its source.', ['run', 'source']),
-  ),
-  images: optional(
-    list('Repository paths without a registry, matched at the end so that mirrors work.', text('A path.'), 16),
-  ),
-  component: optional(
-    record('Tells the controller from other programs in the same image.', {
-      with: optional(list('The command line holds one of these.', word, 8)),
-      without: optional(list('The command line holds none of these.', word, 8)),
+  ...optionals({
+    verified: choice('run: tested against the real program. source: only read from its source.', ['run', 'source']),
+    images: list('Repository paths without a registry, matched at the end so that mirrors work.', text('A path.'), 16),
+    component: partial('Tells the controller from other programs in the same image.', {
+      with: list('The command line holds one of these.', word, 8),
+      without: list('The command line holds none of these.', word, 8),
     }),
-  ),
-  commands: optional(list("Any of these identifies a framework whose image is its user's own.", word, 8)),
-  envPrefixes: optional(list('So does a variable whose name starts with one of these.', variable, 8)),
-  containers: optional(list("Usual names of the controller's container.", dnsLabel('A name.'), 8)),
-  sidecars: optional(list('Names of containers that are never the controller.', dnsLabel('A name.'), 32)),
-  knobs: optional(record('How to set each knob.', { watchTimeout: ways, listTimeout: ways, resyncPeriod: ways })),
-  ignores: optional(
-    list(
+    commands: list("Any of these identifies a framework whose image is its user's own.", word, 8),
+    envPrefixes: list('So does a variable whose name starts with one of these.', variable, 8),
+    containers: list("Usual names of the controller's container.", dnsLabel('A name.'), 8),
+    sidecars: list('Names of containers that are never the controller.', dnsLabel('A name.'), 32),
+    knobs: record('How to set each knob.', { watchTimeout: ways, listTimeout: ways, resyncPeriod: ways }),
+    ignores: list(
       'Flags and variables that the controller accepts and ignores.',
       record('One setting.', { name: text('The flag or variable.'), versions: optional(versions), why: sentence }),
       32,
     ),
-  ),
-  scope: optional(Scope),
-  fieldManagers: optional(list('The names under which it writes.', text('A field manager.', 128), 16)),
-  lease: optional(LeaseReference),
-  metrics: optional(
-    record("The controller's own Prometheus endpoint.", {
+    scope: Scope,
+    fieldManagers: list('The names under which it writes.', text('A field manager.', 128), 16),
+    lease: LeaseReference,
+    metrics: record("The controller's own Prometheus endpoint.", {
       ...MetricsEndpoint.properties,
       insecureFlag: optional(flag),
     }),
-  ),
-  series: optional(Series),
-  commonPause: optional(
-    list("Markers that excuse an object and are never set. Default: the generic profile's.", PauseMarker, 16),
-  ),
-  defaults: optional(record('Facts for every kind.', kindFacts)),
-  kinds: optional(
-    list(
+    series: Series,
+    commonPause: list(
+      "Markers that excuse an object and are never set. Default: the generic profile's.",
+      PauseMarker,
+      16,
+    ),
+    defaults: record('Facts for every kind.', kindFacts),
+    kinds: list(
       'The kinds that it handles, which are also the source of our RBAC rules.',
       record('One kind.', {
         ...kindReference,
@@ -154,9 +146,7 @@ export const Profile = record('Facts about one controller or framework.', {
       }),
       64,
     ),
-  ),
-  rights: optional(
-    list(
+    rights: list(
       'Rights that it cannot work without, beyond those on its kinds. They are reviewed when something is wrong.',
       record('One rule.', {
         group: optional(text('The API group. Default: the core group.', 253)),
@@ -171,16 +161,12 @@ export const Profile = record('Facts about one controller or framework.', {
       }),
       16,
     ),
-  ),
-  workInFlight: optional(
-    list(
+    workInFlight: list(
       'Objects whose work a restart would destroy.',
       record('One kind.', { ...kindReference, when: expression('CEL over `object`.'), why: sentence }),
       16,
     ),
-  ),
-  crdNeeds: optional(
-    list(
+    crdNeeds: list(
       'Fields that these versions write, which an older CRD prunes.',
       record('One need.', {
         ...kindReference,
@@ -190,18 +176,14 @@ export const Profile = record('Facts about one controller or framework.', {
       }),
       16,
     ),
-  ),
-  advice: optional(
-    record(
+    advice: record(
       'What is safe for this controller. A policy without kinds takes these limits, and `suggest` proposes them.',
       {
         ...limits,
         neverRestart: optional(text('Why a restart does more harm than good.', 512)),
       },
     ),
-  ),
-  knownIssues: optional(
-    list(
+    knownIssues: list(
       'Versions with a known fault.',
       record('One fault.', {
         versions,
@@ -216,7 +198,7 @@ export const Profile = record('Facts about one controller or framework.', {
       }),
       16,
     ),
-  ),
+  }),
 });
 export type Profile = Static<typeof Profile>;
 

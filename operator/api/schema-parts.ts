@@ -26,6 +26,21 @@ export function record<T extends TProperties>(description: string, fields: T, op
   return Type.Object(fields, { description, additionalProperties: false, ...options });
 }
 
+type Optionals<T extends TProperties> = { [Key in keyof T]: TOptional<T[Key]> };
+
+export function optionals<T extends TProperties>(fields: T): Optionals<T> {
+  return Object.fromEntries(Object.entries(fields).map(([key, schema]) => [key, optional(schema)])) as Optionals<T>;
+}
+
+/** A record in which every field is optional. */
+export function partial<T extends TProperties>(
+  description: string,
+  fields: T,
+  options?: ObjectOptions,
+): TObject<Optionals<T>> {
+  return record(description, optionals(fields), options);
+}
+
 export function list<T extends TSchema>(
   description: string,
   item: T,

@@ -1,5 +1,5 @@
 import { Type, type Static } from '@sinclair/typebox';
-import { choice, kindReference, list, optional, record, text, timestamp } from './schema-parts.ts';
+import { choice, kindReference, list, optional, partial, record, text, timestamp } from './schema-parts.ts';
 
 export const MAX_MESSAGE = 2048;
 
@@ -34,64 +34,54 @@ const NextAction = record('What is planned, and what holds it.', {
 });
 export type NextAction = Static<typeof NextAction>;
 
-export const PolicyStatus = record(
+export const PolicyStatus = partial(
   'What the operator found. Written only when it changes.',
   {
-    observedGeneration: optional(Type.Integer({ description: 'The generation last reconciled.', default: -1 })),
-    conditions: optional(
-      list('The state, by aspect.', Condition, 8, {
-        'x-kubernetes-list-type': 'map',
-        'x-kubernetes-list-map-keys': ['type'],
+    observedGeneration: Type.Integer({ description: 'The generation last reconciled.', default: -1 }),
+    conditions: list('The state, by aspect.', Condition, 8, {
+      'x-kubernetes-list-type': 'map',
+      'x-kubernetes-list-map-keys': ['type'],
+    }),
+    mode: record('The mode in force.', {
+      name: choice('The mode.', ['Enforce', 'Observe']),
+      since: timestamp('When the policy entered it.'),
+    }),
+    target: record('What was inferred about the target.', {
+      profile: text('The profile in use.'),
+      container: text('The container that runs the controller.'),
+      version: optional(text("The controller's version, from its image tag.")),
+      lease: optional(text('Its leader Lease, as namespace/name.', 317)),
+      leaseHolder: optional(text('The UID of the pod that last held it.', 64)),
+    }),
+    kinds: list(
+      'How each kind is judged.',
+      record('One kind.', {
+        ...kindReference,
+        signal: text('The progress signals in use, or None.'),
+        why: text('Why these, or what to add.', MAX_MESSAGE),
+        coverage: optional(
+          choice('How many of its objects can be judged. Most is nine in ten or more.', [
+            'All',
+            'Most',
+            'Some',
+            'None',
+            'NoObjects',
+          ]),
+        ),
+        probe: optional(choice('The reaction to a touch that the controller has shown.', ['Echo', 'Counter'])),
+        probeObject: optional(text('The object whose touch the counter has followed.', 317)),
+        shown: optional(
+          list('The signals that its objects have shown working, which stay trusted.', text('A signal.'), 8),
+        ),
       }),
+      32,
     ),
-    mode: optional(
-      record('The mode in force.', {
-        name: choice('The mode.', ['Enforce', 'Observe']),
-        since: timestamp('When the policy entered it.'),
-      }),
-    ),
-    target: optional(
-      record('What was inferred about the target.', {
-        profile: text('The profile in use.'),
-        container: text('The container that runs the controller.'),
-        version: optional(text("The controller's version, from its image tag.")),
-        lease: optional(text('Its leader Lease, as namespace/name.', 317)),
-        leaseHolder: optional(text('The UID of the pod that last held it.', 64)),
-      }),
-    ),
-    kinds: optional(
-      list(
-        'How each kind is judged.',
-        record('One kind.', {
-          ...kindReference,
-          signal: text('The progress signals in use, or None.'),
-          why: text('Why these, or what to add.', MAX_MESSAGE),
-          coverage: optional(
-            choice('How many of its objects can be judged. Most is nine in ten or more.', [
-              'All',
-              'Most',
-              'Some',
-              'None',
-              'NoObjects',
-            ]),
-          ),
-          probe: optional(choice('The reaction to a touch that the controller has shown.', ['Echo', 'Counter'])),
-          probeObject: optional(text('The object whose touch the counter has followed.', 317)),
-          shown: optional(
-            list('The signals that its objects have shown working, which stay trusted.', text('A signal.'), 8),
-          ),
-        }),
-        32,
-      ),
-    ),
-    tuning: optional(
-      record('How the settings are applied.', {
-        method: choice('Where the target is tuned.', ['Workload', 'Admission', 'None']),
-        why: optional(text('Why there.', MAX_MESSAGE)),
-        settings: list('Each setting asked for.', SettingStatus, 128),
-      }),
-    ),
-    nextAction: optional(NextAction),
+    tuning: record('How the settings are applied.', {
+      method: choice('Where the target is tuned.', ['Workload', 'Admission', 'None']),
+      why: optional(text('Why there.', MAX_MESSAGE)),
+      settings: list('Each setting asked for.', SettingStatus, 128),
+    }),
+    nextAction: NextAction,
   },
   { default: { observedGeneration: -1 } },
 );

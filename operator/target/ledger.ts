@@ -16,7 +16,7 @@ interface LedgerObject extends KubeObject {
   data?: Record<string, string>;
 }
 
-/** Durable state for each target, in a ConfigMap in our namespace that outlives policies, incidents and releases. */
+/** It outlives policies, incidents and releases. */
 export interface Ledger {
   read<T>(target: TargetKey, section: string): T | undefined;
   /** Compare and swap; `change` may run again. Undefined drops the section, and an equal value writes nothing. */

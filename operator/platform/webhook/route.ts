@@ -1,7 +1,7 @@
 import type { V1LabelSelector } from '@kubernetes/client-node';
 import { groupOf, objectKey, splitKey } from '../../api/objects.ts';
 import type { Resource } from '../../api/resources.ts';
-import type { AdmissionHandlers } from '../../model/admission.ts';
+import type { AdmissionHandlers, RouteOwner } from '../../model/admission.ts';
 import { aboutField, groupExpression, isGroup } from '../../model/loop-subject.ts';
 import { identityOf } from '../../model/rbac.ts';
 import type { ServiceAccountName } from '../../model/rights.ts';
@@ -31,13 +31,10 @@ export interface Match {
 }
 
 /** Whom a match is for. It travels in the request's path, so any replica can answer. */
-export interface Address {
+export interface Address extends Omit<RouteOwner, 'policy'> {
   hook: Hook;
   /** By `objectKey`. */
   policy: string;
-  profile: string;
-  grouped?: boolean;
-  delays?: boolean;
 }
 
 export type Route = Address & Match;
