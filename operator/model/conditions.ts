@@ -39,7 +39,7 @@ function soundsFailed(word: unknown): boolean {
   return typeof word === 'string' && FAILURE_WORD.test(word);
 }
 
-/** It errs towards yes, which only ever spares a restart. */
+/** Whether its status says that something has failed. In doubt it says yes, which can only spare a restart. */
 export function reportsFailure(object: KubeObject): boolean {
   const { status } = object;
   if (!isRecord(status)) return false;

@@ -7,9 +7,9 @@ import { Reviewer, type Review } from './reviewer.ts';
 
 /** The default age of an answer, and the shortest time between two reviews of one question. */
 export const ACCESS_RECHECK_MS = 5000;
-/** While every change of RBAC reaches us, this is only a safety net. */
+/** Time between two reviews while we see every change of RBAC. It is then only a safety net. */
 const SWEEP_MS = 30 * 60_000;
-/** While it does not. With the grace, a withdrawn right ends within a minute. */
+/** The same while we do not. With the grace, a withdrawn right ends within a minute. */
 const POLL_MS = 40_000;
 /** How long a permission outlasts a review that is due and cannot be made. */
 const GRACE_MS = 15_000;

@@ -69,7 +69,7 @@ export class Allowances {
 
 export class Allowance {
   readonly namespace: string;
-  /** Every cache that is opened through these counts. */
+  /** Each cache that is opened through these is charged to this allowance. */
   readonly watches: Watches;
   bytes = 0;
   /** Why its caches were closed. It then stays stopped. */

@@ -4,7 +4,7 @@ import type { Hold } from '../model/gates.ts';
 import type { Kube } from '../platform/kube/client.ts';
 import { ApiError, hasCode } from '../platform/kube/errors.ts';
 
-/** 429: it is spent. 500: there are several. The server also passes on its own failure to update one, such as a 409. */
+/** 429: the PodDisruptionBudget is spent. 500: the pod has several. A failure to update one, such as a 409, names it. */
 function isBudgetsAnswer(error: unknown): boolean {
   if (!(error instanceof ApiError)) return false;
   if (error.details?.kind?.startsWith('poddisruptionbudget')) return true;

@@ -18,7 +18,7 @@ interface ResourceList {
 export class KindLookup {
   readonly #kube: Kube;
   readonly #clock: Clock;
-  /** The client remembers these itself. */
+  /** Kinds that were found. The client caches them, so they need no list. */
   readonly #found = new Set<string>();
   readonly #lists = new Map<string, { at: Monotonic; names: Promise<string[]> }>();
 

@@ -14,7 +14,7 @@ import type { Platform } from '../platform/platform.ts';
 import type { Wake } from '../platform/runtime/queue.ts';
 import type { TargetAccess } from './access.ts';
 
-/** No elector writes a longer one, and we would have to keep it. */
+/** A Lease with a longer holderIdentity is no election, and is skipped to bound our memory. */
 const MAX_IDENTITY = 1024;
 
 type LeasePlatform = Pick<Platform, 'watches' | 'clock'> & { config: ReleaseReach & Pick<Config, 'namespaceScoped'> };

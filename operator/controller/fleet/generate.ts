@@ -16,7 +16,7 @@ const DEFAULT_BUDGET = { writes: 60, per: '1m' };
 /** What was found out about one kind, without any limit. */
 export type FoundKind = Pick<KindRule, 'apiVersion' | 'kind' | 'namespaces' | 'namespaceSelector' | 'progress'>;
 
-/** People name a policy after its workload, and must not apply theirs over ours. */
+/** The kind is a prefix because people name a policy after its workload, and theirs must not overwrite ours. */
 export function generatedName({ kind, name }: TargetKey): string {
   const whole = `${kind.toLowerCase()}.${name}`;
   return whole.length <= LONGEST_NAME
@@ -59,7 +59,7 @@ export function generateSpec(
     profile: profile.name,
     mode,
     suspend,
-    // Left out, they would come with the profile's advice to tune.
+    // Without kinds, the policy would take the profile's, whose limits tune the controller.
     kinds: kinds.map((found) => kindRule(found, profile, spec)),
     tuning: tuning === 'Never' ? undefined : { apply: tuning },
     restart: profile.advice?.neverRestart || !certain ? { ...restart, maxRestarts: 0 } : restart,

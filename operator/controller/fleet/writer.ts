@@ -14,7 +14,7 @@ import { selectorKeys } from './select.ts';
 
 const LABEL_PATH = pointer(['metadata', 'labels', CLUSTER_POLICY_LABEL]);
 
-/** It takes on only the labels by which this release knows its policies: a GitOps tool would prune it for others. */
+/** Only the labels in our policySelector are inherited. With a GitOps tool's labels, that tool would prune the policy. */
 function marksOf(
   { metadata: { name, uid, labels } }: ClusterWatchPolicy,
   policySelector = '',

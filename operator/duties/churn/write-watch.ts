@@ -15,7 +15,7 @@ import { HotObjects, isOver, SETTLE_MS, wantsExplaining } from './rules/hot-obje
 import { KindCounter } from './rules/kind-counter.ts';
 import type { IsOwn } from './rules/writers.ts';
 
-/** As many as an incident lists. Others that loop with them are taken to do the same. */
+/** As many objects as an incident lists. Any others are assumed to loop in the same way. */
 export const MAX_EXPLAINED = 20;
 /** Gathers the breaches of many objects into one reconcile. */
 const GATHER_MS = 250;

@@ -34,7 +34,7 @@ const STARTING: DutyReport = {
   condition: { status: 'Unknown', reason: 'Starting', message: 'Reading the PodDisruptionBudgets.' },
   deadline: NEVER,
 };
-/** How soon a crash stops being ours once the settings have passed their trial. */
+/** How often the pods whose crashes may be our doing are looked at again. */
 const REVIEW_SUSPECTS_MS = 30_000;
 
 export function createTuningDuty(services: Services, webhook: WebhookRoutes, wake: Wake): Duty {

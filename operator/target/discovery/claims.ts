@@ -67,7 +67,7 @@ export async function claimWithin(
   return { controller, resource, ground: 'rights', reach, rivals: [], ...(await previews.of(resource, reach)) };
 }
 
-/** Where it may watch the kind. If we know of no such place, it should be able to everywhere. */
+/** Where it may watch the kind. If we see no such right, all namespaces are assumed. */
 export function watchReach({ grants }: Controller, resource: Resource): Reach {
   const reach = reachOf(grants, resource, ['watch']);
   return isSomewhere(reach) ? reach : 'all';

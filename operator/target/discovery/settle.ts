@@ -43,7 +43,10 @@ function settleKind(claims: Claim[]): Claim[] {
   return kept;
 }
 
-/** Controllers also create others' objects, such as Certificates. Bare rights count only in a group of its own, if it has one. */
+/**
+ * Controllers also create others' objects, such as Certificates. So for one that has a better claim somewhere, rights
+ * alone count only within that claim's API group.
+ */
 function isMereUse(claim: Claim, all: Claim[]): boolean {
   const own = all.filter(({ ground }) => ground !== 'rights').map(({ resource }) => groupOf(resource.apiVersion));
   return own.length > 0 && !own.includes(groupOf(claim.resource.apiVersion));

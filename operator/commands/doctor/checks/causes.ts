@@ -22,7 +22,7 @@ import type { KindSample } from '../sample/kind.ts';
 import type { Subject } from '../subjects.ts';
 import { cachedKinds, timeFullList } from './list-sizes.ts';
 
-/** Beside no symptom, these show a controller that is slowed or troubled, and not one that has stopped. */
+/** Without a symptom, these show a controller that is slowed or troubled, and not one that has stopped. */
 const MILD: Cause['reason'][] = ['ClientThrottling', 'ServerThrottling', 'Errors'];
 
 export interface CauseQuestion {

@@ -140,7 +140,7 @@ function slowness({ state, symptoms, tracker, settings }: KindVerdict): CheckRes
   };
 }
 
-/** The operator goes by a signal once it has seen it work. A short look must take a signal's earlier value as its word. */
+/** The operator trusts a signal once it has seen it work. A sample is too short for that, so a stale value counts. */
 function leftBehind({ symptoms, settings }: KindVerdict): Unanswered | [] {
   const waits = symptoms.unjudged.filter(
     ({ signal, answeredGeneration }) => signal === 'LastHandled' || answeredGeneration,

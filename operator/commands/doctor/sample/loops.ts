@@ -66,7 +66,7 @@ export class LoopSample {
     return this.#related.flatMap((sample) => sample.loops(now));
   }
 
-  /** Without an owner, what the controller has written in its own namespace. */
+  /** A child of the claimed kind, an Event about one, or an ownerless object that the controller wrote in its namespace. */
   #belongsTo({ controller, resource }: Claim, kind: KindReference, object: KubeObject): boolean {
     const { namespace, ownerReferences, managedFields = [] } = object.metadata;
     if (aboutField(kind) || ownerReferences) {

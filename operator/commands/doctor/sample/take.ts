@@ -29,7 +29,7 @@ export interface Sample {
   endedAt: Monotonic;
 }
 
-/** Those of all controllers are to be opened in one turn, so that each kind is listed once. */
+/** Call it for all controllers without awaiting in between, so that they share one list of each kind. */
 export function openKinds(watches: Watches, subject: Subject, { deploymentOwners }: Survey): KindSample[] {
   return subject.claims
     .filter(({ empty, visible }) => !empty && isSomewhere(visible))
