@@ -14,7 +14,7 @@ import { selectorKeys } from './select.ts';
 
 const LABEL_PATH = pointer(['metadata', 'labels', CLUSTER_POLICY_LABEL]);
 
-/** Only the labels in our policySelector are inherited. With a GitOps tool's labels, that tool would prune the policy. */
+/** Only the labels in our policySelector are inherited: a GitOps tool would prune a policy that has its labels. */
 function marksOf(
   { metadata: { name, uid, labels } }: ClusterWatchPolicy,
   policySelector = '',

@@ -66,7 +66,7 @@ export class LoopSample {
     return this.#related.flatMap((sample) => sample.loops(now));
   }
 
-  /** A child of the claimed kind, an Event about one, or an ownerless object that the controller wrote in its namespace. */
+  /** A child of the claimed kind, an Event about one, or what the controller wrote in its namespace with no owner. */
   #belongsTo({ controller, resource }: Claim, kind: KindReference, object: KubeObject): boolean {
     const { namespace, ownerReferences, managedFields = [] } = object.metadata;
     if (aboutField(kind) || ownerReferences) {
