@@ -44,6 +44,11 @@ export function lastWriteStamp(
   return parseTime(last);
 }
 
+/** Each field manager that has written to the object, once. */
+export function managersOf({ managedFields = [] }: ObjectMeta): string[] {
+  return [...new Set(managedFields.flatMap(({ manager }) => manager ?? []))];
+}
+
 /** The field managers that own this field. */
 export function ownersOf(keys: Keys, object: KubeObject): string[] {
   return owningEntries(keys, object).map((entry) => entry.manager ?? '');

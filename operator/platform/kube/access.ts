@@ -1,4 +1,5 @@
 import type { Resource } from '../../api/resources.ts';
+import { identityOf } from '../../model/rbac.ts';
 import type { AccessRequest, ServiceAccountName } from '../../model/rights.ts';
 import type { Kube } from './client.ts';
 
@@ -21,11 +22,7 @@ export async function reviewAccess(
   request: AccessRequest,
   local = Boolean(request.namespace),
 ): Promise<Review> {
-  const spec = {
-    user: `system:serviceaccount:${account.namespace}:${account.name}`,
-    groups: ['system:serviceaccounts', `system:serviceaccounts:${account.namespace}`, 'system:authenticated'],
-    resourceAttributes: request,
-  };
+  const spec = { ...identityOf(account), resourceAttributes: request };
   const { status } = await kube.create(local ? LOCAL_REVIEWS : CLUSTER_REVIEWS, { spec }, request.namespace);
   return { allowed: false, ...(status as Partial<Review> | undefined) };
 }

@@ -45,12 +45,14 @@ export function retryAfterMs(error: unknown): number {
   return Math.min(seconds * 1000, LONGEST_RETRY_AFTER_MS);
 }
 
+/** For `catch`: these refusals give undefined, and any other error is thrown on. */
+export function ignoring(...codes: number[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!hasCode(error, ...codes)) throw error;
+  };
+}
+
 /** The result, or undefined if the server answered 404. */
-export async function unlessMissing<T>(request: Promise<T>): Promise<T | undefined> {
-  try {
-    return await request;
-  } catch (error) {
-    if (hasCode(error, 404)) return undefined;
-    throw error;
-  }
+export function unlessMissing<T>(request: Promise<T>): Promise<T | undefined> {
+  return request.catch(ignoring(404));
 }

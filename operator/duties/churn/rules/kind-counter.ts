@@ -1,6 +1,7 @@
 import { FIELD_MANAGER } from '../../../api/names.ts';
 import { objectKey, type KindReference, type KubeObject } from '../../../api/objects.ts';
 import { aboutField, groupKey } from '../../../model/loop-subject.ts';
+import { managersOf } from '../../../model/managed-fields.ts';
 import type { Monotonic } from '../../../model/time.ts';
 import type { Budget } from './budget.ts';
 import { WriteCounter, type Standing } from './counter.ts';
@@ -42,7 +43,7 @@ export class KindCounter {
     if (!standing) return undefined;
     const isFlood = this.#isEvent && subject !== key;
     if (!isFlood && !(isNew && this.buckets.isRecreated(subject))) return { subject, standing };
-    const writers = [...new Set(metadata.managedFields?.flatMap(({ manager }) => manager ?? []))];
+    const writers = managersOf(metadata);
     const pattern = isFlood ? 'EventFlood' : 'Recreation';
     return { subject, standing, explanation: { pattern, writers, paths: [], undampable: [] } };
   }

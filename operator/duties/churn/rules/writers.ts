@@ -1,6 +1,7 @@
 // Field managers are names, not programs: one program may write under several, and one that only removes leaves none.
 import { FIELD_MANAGER } from '../../../api/names.ts';
 import type { KubeObject } from '../../../api/objects.ts';
+import { managersOf } from '../../../model/managed-fields.ts';
 import type { Target } from '../../../model/target.ts';
 
 /** Whether a field manager is the controller's. */
@@ -30,7 +31,7 @@ export function isOneProgram(managers: readonly string[], isOwn: IsOwn): boolean
 /** Who most likely removes what `adder` keeps putting back: the controller, or else whoever made this child. */
 export function likelyRemover({ metadata }: KubeObject, adder: string, isOwn: IsOwn): string | undefined {
   if (isOwn(adder)) return undefined;
-  const others = new Set(metadata.managedFields?.flatMap(({ manager }) => manager ?? []));
+  const others = new Set(managersOf(metadata));
   for (const known of [adder, FIELD_MANAGER]) others.delete(known);
   const [first] = others;
   return others.values().find(isOwn) ?? (others.size === 1 && metadata.ownerReferences ? first : undefined);
