@@ -2,7 +2,7 @@
 import { objectKey, sameKind, type KubeObject } from '../../api/objects.ts';
 import { DEFAULT_GRACE_MS } from '../../api/policy.ts';
 import { nudgeAnnotation } from '../../model/nudging.ts';
-import { plus, type Clock, type Monotonic } from '../../model/time.ts';
+import { plus, type Clock } from '../../model/time.ts';
 import type { WatchedKind } from '../../model/watched-kind.ts';
 import type { Cache } from '../../platform/kube/watch/cache.ts';
 import type { Platform } from '../../platform/platform.ts';
@@ -74,7 +74,7 @@ export class StallWatch {
     const state = cache.state();
     const reconnectMs = this.#hadOutage ? Math.min(tracker.settings.graceMs ?? DEFAULT_GRACE_MS, RECONNECT_MS) : 0;
     const watch: ObservedKind['watch'] = state.live
-      ? { state: 'Live', seeingSince: plus(state.since as Monotonic, reconnectMs) }
+      ? { state: 'Live', seeingSince: plus(state.since, reconnectMs) }
       : { state: state.fault === 'Starting' || state.fault === 'ConversionFailed' ? state.fault : 'Down' };
     return {
       tracker,

@@ -1,10 +1,11 @@
 // Keeps one watch, with its nudges, for each kind of a policy that needs one.
+import { wantsResync } from '../../model/nudging.ts';
 import type { WatchedKind } from '../../model/watched-kind.ts';
 import type { Platform } from '../../platform/platform.ts';
 import type { Wake } from '../../platform/runtime/queue.ts';
 import type { PolicyContext } from '../../target/context.ts';
 import { StallWatch } from './kind-watch.ts';
-import { Resync, wantsResync } from './resync.ts';
+import { Resync } from './resync.ts';
 import { kindSettings } from './rules/settings.ts';
 import { Wakeups } from './wakeups.ts';
 

@@ -1,4 +1,5 @@
 import type { KubeObject, KindReference } from '../../../api/objects.ts';
+import type { Monotonic } from '../../../model/time.ts';
 import type { WatchContext } from './context.ts';
 import { combineStates, sameState, STARTING, type WatchState, type Broken } from './faults.ts';
 import type { Feed } from './feed.ts';
@@ -46,7 +47,7 @@ export class DigestCache<D = unknown> implements Cache<D> {
   readonly feeds = new Map<Subscription, Feed>();
   readonly #context: WatchContext;
   readonly #onClose: () => void;
-  readonly #createdAt: number;
+  readonly #createdAt: Monotonic;
   /** Why it has no feeds. */
   #unserved: Broken | undefined = STARTING;
   #current: WatchState | undefined;

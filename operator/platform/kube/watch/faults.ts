@@ -1,3 +1,4 @@
+import { latest, type Monotonic } from '../../../model/time.ts';
 import { backoffMs } from '../../runtime/backoff.ts';
 import { errorMessage, hasCode, retryAfterMs } from '../errors.ts';
 
@@ -7,8 +8,8 @@ export const STARTING: Broken = { live: false, fault: 'Starting', message: 'the 
 
 export type WatchFault = 'Starting' | 'KindMissing' | 'Forbidden' | 'ConversionFailed' | 'Throttled' | 'Unreachable';
 
-/** `since` is the Clock.now() from which the view has been unbroken. A routine reconnect does not break it. */
-export type WatchState = { live: true; since: number } | { live: false; fault: WatchFault; message: string };
+/** `since` is the time from which the view has been unbroken. A routine reconnect does not break it. */
+export type WatchState = { live: true; since: Monotonic } | { live: false; fault: WatchFault; message: string };
 
 /** The server no longer has the events after our position. */
 export function isExpired(error: unknown): boolean {
@@ -38,10 +39,10 @@ export function sameState(a: WatchState, b: WatchState): boolean {
 }
 
 /** Live only while every part is, and since the latest of them. A fault says more than a part that is starting. */
-export function combineStates(states: Iterable<WatchState>, since: number): WatchState {
+export function combineStates(states: Iterable<WatchState>, since: Monotonic): WatchState {
   let starting: Broken | undefined;
   for (const state of states) {
-    if (state.live) since = Math.max(since, state.since);
+    if (state.live) since = latest(since, state.since);
     else if (state.fault === 'Starting') starting ??= state;
     else return state;
   }

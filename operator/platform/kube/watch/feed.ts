@@ -1,5 +1,6 @@
 import { objectKey } from '../../../api/objects.ts';
 import { resourcePath } from '../../../api/resources.ts';
+import type { Monotonic } from '../../../model/time.ts';
 import { sleep } from '../../runtime/sleep.ts';
 import { acceptMetadata, stampKind } from '../pages.ts';
 import { Audience } from './audience.ts';
@@ -149,7 +150,7 @@ export class Feed {
     this.audience.visit(metadata, (subscription) => subscription.onEvent(key, event, replayed));
   }
 
-  #goLive(since: number): void {
+  #goLive(since: Monotonic): void {
     for (const subscription of this.audience.all) this.#lister.fill(subscription);
     this.#setState({ live: true, since });
   }

@@ -1,4 +1,5 @@
 import type { KubeObject } from '../../../api/objects.ts';
+import type { Monotonic } from '../../../model/time.ts';
 import { isNewer, type WatchEvent } from './events.ts';
 import { STARTING, type WatchState } from './faults.ts';
 import type { Store } from './store.ts';
@@ -61,7 +62,7 @@ export class Subscription {
     this.#store.put(key, object, 'list');
   }
 
-  endList(now: number): void {
+  endList(now: Monotonic): void {
     if (!this.#merge) return;
     const { unconfirmed, versions } = this.#merge;
     for (const key of unconfirmed) if (!isNewer(versions.get(key) ?? '', this.#floor)) this.#store.remove(key);
