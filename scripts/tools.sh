@@ -52,7 +52,7 @@ borrow() {
   mkdir -p "$prefix/debian"
   (cd "$prefix/debian" && private_apt apt-get download "$package" >&2 && dpkg --extract ./*.deb . && rm ./*.deb)
   for program in $programs; do
-    find "$prefix/debian" -type f -path "*bin/$program" -exec ln -sf {} "$prefix/bin/" \;
+    find "$prefix/debian" -type f -path "*bin/$program" -exec ln -srf {} "$prefix/bin/" \;
   done
 }
 
