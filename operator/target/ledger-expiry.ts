@@ -5,7 +5,7 @@ import { WORKLOADS } from '../api/resources.ts';
 import { CUT_OFF_LIST_SECTION } from '../model/cut-off-list.ts';
 import { DISRUPTIONS_SECTION, RESTARTS_SECTION, TUNING_SECTION } from '../model/ledger-sections.ts';
 import type { WallTime } from '../model/time.ts';
-import { hasCode } from '../platform/kube/errors.ts';
+import { ignoring } from '../platform/kube/errors.ts';
 import type { Platform } from '../platform/platform.ts';
 import type { Disruptions, Restarter } from './disrupt.ts';
 import type { Ledger } from './ledger.ts';
@@ -55,8 +55,7 @@ function expireDisruptions({ ledger, config, restarter }: ExpiryServices, target
   );
 }
 
-async function expireUnguarded(services: ExpiryServices, target: TargetKey): Promise<void> {
-  const { ledger, restarter } = services;
+async function expireUnguarded({ kube, ledger, restarter }: ExpiryServices, target: TargetKey): Promise<void> {
   const keepMs = ledger.read<{ ms: number }>(target, PERIOD_SECTION)?.ms ?? KEEP_RESTARTS_MS;
   await ledger.update<Restarts>(target, RESTARTS_SECTION, (history) =>
     history?.restarts.some(({ at }) => at + keepMs > restarter.steadyWall()) ? history : undefined,
@@ -65,16 +64,8 @@ async function expireUnguarded(services: ExpiryServices, target: TargetKey): Pro
   if (!ledger.read(target, RESTARTS_SECTION)) spent.push(PERIOD_SECTION);
   // A workload that was left tuned, as by an uninstall, needs its state when its policy comes back.
   const tuned = ledger.read<{ workload: string }>(target, TUNING_SECTION)?.workload;
-  if (tuned && tuned !== (await workloadUid(services, target))) spent.push(TUNING_SECTION);
+  // A deleted namespace takes our Role with it.
+  const workload = tuned ? await kube.get(WORKLOADS[target.kind], target).catch(ignoring(403)) : undefined;
+  if (tuned && tuned !== workload?.metadata.uid) spent.push(TUNING_SECTION);
   for (const section of spent) await ledger.update(target, section, () => undefined);
-}
-
-async function workloadUid({ kube }: ExpiryServices, target: TargetKey): Promise<string | undefined> {
-  try {
-    return (await kube.get(WORKLOADS[target.kind], target))?.metadata.uid;
-  } catch (error) {
-    // A deleted namespace takes our Role with it.
-    if (hasCode(error, 403)) return undefined;
-    throw error;
-  }
 }

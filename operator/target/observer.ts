@@ -91,7 +91,7 @@ export class TargetObserver {
     const states = [this.#workloads.state(), this.#pods.state(), leaseState];
     const observedSince = latest(
       LONG_AGO,
-      ...states.map((state) => (state?.live ? (state.since as Monotonic) : this.#platform.clock.now())),
+      ...states.map((state) => (state?.live ? state.since : this.#platform.clock.now())),
     );
 
     return {

@@ -6,7 +6,7 @@ import type { Hold } from '../model/gates.ts';
 import { quotaRefusal, type LimitRange, type Quota } from '../model/quotas.ts';
 import { takesNewPod, type Node } from '../model/scheduling.ts';
 import type { Kube } from '../platform/kube/client.ts';
-import { hasCode } from '../platform/kube/errors.ts';
+import { ignoring } from '../platform/kube/errors.ts';
 import type { Platform } from '../platform/platform.ts';
 
 function core(kind: string, namespaced = true): Resource {
@@ -78,11 +78,6 @@ function stuckSibling({ siblings }: Replacement): string | undefined {
   return stuck && `pod ${stuck.metadata.name} already lacks its image or its configuration`;
 }
 
-/** What we may not read holds nothing. */
-function unlessForbidden(error: unknown): undefined {
-  if (!hasCode(error, 403)) throw error;
-}
-
 export async function noReplacement(
   { kube, config }: Pick<Platform, 'kube' | 'config'>,
   replacement: Replacement,
@@ -95,7 +90,8 @@ export async function noReplacement(
     ...(config.namespaceScoped ? [] : [nodes(kube, replacement)]),
     ...readable.map(([resource, name]) => missing(kube, resource, name, replacement.pod)),
   ];
-  const obstacles = await Promise.all(checks.map((check) => check.catch(unlessForbidden)));
+  // What we may not read holds nothing.
+  const obstacles = await Promise.all(checks.map((check) => check.catch(ignoring(403))));
   const obstacle = obstacles.find(Boolean) ?? stuckSibling(replacement);
   return obstacle ? { gate: 'NoReplacement', message: `No new pod could start: ${obstacle}.` } : undefined;
 }

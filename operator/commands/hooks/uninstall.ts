@@ -6,7 +6,7 @@ import { DEPLOYMENTS, PODS, POLICIES, resourcePath } from '../../api/resources.t
 import { listScopes } from '../../model/reach.ts';
 import type { Config } from '../../platform/config.ts';
 import type { Kube } from '../../platform/kube/client.ts';
-import { hasCode, unlessMissing } from '../../platform/kube/errors.ts';
+import { hasCode, ignoring, unlessMissing } from '../../platform/kube/errors.ts';
 import { systemClock } from '../../platform/runtime/clock.ts';
 import { sleep } from '../../platform/runtime/sleep.ts';
 import { createLogger } from '../../platform/telemetry/log.ts';
@@ -88,9 +88,7 @@ async function letGo(kube: Kube, release: ReleaseFlags, report: (line: string) =
   // A pod has only its grace period for this.
   await pLimit(PATCHES_AT_ONCE).map(await heldPolicies(kube, release), async (policy) => {
     // A pod that was set aside for a trial of its tuning has no owner until it is put back.
-    await takeBackAll(kube, targetOf(policy)).catch((error: unknown) => {
-      if (!hasCode(error, 403)) throw error;
-    });
+    await takeBackAll(kube, targetOf(policy)).catch(ignoring(403));
     await removeFinalizer(kube, policy);
     report(`released ${objectKey(policy.metadata)}`);
   });

@@ -5,7 +5,7 @@ import { isManaged } from '../../model/reach.ts';
 import { accessTo } from '../../model/rights.ts';
 import { mayServiceAccount } from '../../platform/kube/access.ts';
 import type { Kube } from '../../platform/kube/client.ts';
-import { hasCode } from '../../platform/kube/errors.ts';
+import { ignoring } from '../../platform/kube/errors.ts';
 import { KindFinder, type PolicyToGrant } from './kinds.ts';
 import type { Release } from './releases.ts';
 
@@ -33,18 +33,10 @@ async function checkGrant(
 ): Promise<MissingGrant> {
   const granted = grantedVerbs(resource);
   const wanted = granted.length > 0 ? granted : KIND_VERBS;
-  const unchecked = { resource, verbs: wanted, checked: false };
-  if (!release) return unchecked;
-
-  try {
-    const allowed = await Promise.all(
-      wanted.map((verb) => mayServiceAccount(kube, release.account, accessTo(verb, resource, namespace))),
-    );
-    return { resource, verbs: wanted.filter((_, index) => !allowed[index]), checked: true };
-  } catch (error) {
-    if (hasCode(error, 403)) return unchecked;
-    throw error;
-  }
+  const reviews =
+    release && wanted.map((verb) => mayServiceAccount(kube, release.account, accessTo(verb, resource, namespace)));
+  const allowed = reviews && (await Promise.all(reviews).catch(ignoring(403)));
+  return { resource, verbs: wanted.filter((_, index) => !allowed?.[index]), checked: allowed !== undefined };
 }
 
 /** What the operator lacks for the policy's kinds. A kind that the cluster does not serve is left out. */

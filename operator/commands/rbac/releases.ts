@@ -4,7 +4,7 @@ import { DEPLOYMENTS } from '../../api/resources.ts';
 import type { KindGrant } from '../../model/grants.ts';
 import type { ServiceAccountName } from '../../model/rights.ts';
 import type { Kube } from '../../platform/kube/client.ts';
-import { hasCode } from '../../platform/kube/errors.ts';
+import { ignoring } from '../../platform/kube/errors.ts';
 
 /** On the operator's Deployment: the release's scope and its value `rbac.kinds`, as JSON. */
 const RELEASE_ANNOTATION = `${GROUP}/release`;
@@ -37,12 +37,6 @@ async function listReleases(kube: Kube, namespace?: string): Promise<Release[]> 
 
 /** The releases that we may see: in all namespaces, or else in this one. */
 export async function findReleases(kube: Kube, namespace: string): Promise<Release[]> {
-  for (const scope of [undefined, namespace]) {
-    try {
-      return await listReleases(kube, scope);
-    } catch (error) {
-      if (!hasCode(error, 403)) throw error;
-    }
-  }
-  return [];
+  const within = (scope?: string): Promise<Release[] | undefined> => listReleases(kube, scope).catch(ignoring(403));
+  return (await within()) ?? (await within(namespace)) ?? [];
 }

@@ -6,7 +6,7 @@ import { systemClock } from '../../platform/runtime/clock.ts';
 import type { ClusterFlags, OutputFlags } from '../flags.ts';
 import { withoutManagedFields } from '../../model/managed-fields.ts';
 import { connect, type Kube } from '../../platform/kube/client.ts';
-import { errorMessage, hasCode } from '../../platform/kube/errors.ts';
+import { errorMessage, ignoring, unlessMissing } from '../../platform/kube/errors.ts';
 import type { Cache } from '../../platform/kube/watch/cache.ts';
 import { contextCell, describeUnreached, exitCode, visitClusters, type InContext } from '../contexts.ts';
 import { print, printResult, warn } from '../output.ts';
@@ -21,16 +21,11 @@ const SETTLE_MS = 200;
 async function readSnapshot(kube: Kube, namespace: string | undefined): Promise<Snapshot> {
   const read = <T extends KubeObject>(resource: Resource): Promise<T[]> =>
     Array.fromAsync(kube.list<T>(resource, { namespace }), withoutManagedFields);
-  const policies = await read<WatchPolicy>(POLICIES).catch((error: unknown) => {
-    if (!hasCode(error, 404)) throw error;
-    throw new Error('WatchPolicy is not installed in this cluster; `watchpolicy doctor` works without it');
-  });
+  const policies = await unlessMissing(read<WatchPolicy>(POLICIES));
+  if (!policies) throw new Error('WatchPolicy is not installed in this cluster; `watchpolicy doctor` works without it');
   // The `view` role reads policies but not incidents.
-  const incidents = await read<WatchIncident>(INCIDENTS).catch((error: unknown) => {
-    if (!hasCode(error, 403)) throw error;
-    warn('you may not list watchincidents, so none are shown');
-    return undefined;
-  });
+  const incidents = await read<WatchIncident>(INCIDENTS).catch(ignoring(403));
+  if (!incidents) warn('you may not list watchincidents, so none are shown');
   return { policies, incidents: incidents ?? [], incidentsHidden: incidents === undefined };
 }
 

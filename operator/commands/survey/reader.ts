@@ -3,7 +3,7 @@ import type { KubeObject } from '../../api/objects.ts';
 import { NAMESPACES, resourcePath, type Resource } from '../../api/resources.ts';
 import { resourceName } from '../../model/grants.ts';
 import type { Kube } from '../../platform/kube/client.ts';
-import { errorMessage, hasCode } from '../../platform/kube/errors.ts';
+import { errorMessage, hasCode, ignoring } from '../../platform/kube/errors.ts';
 import type { ListOptions } from '../../platform/kube/pages.ts';
 import { createWatches, type Watches } from '../../platform/kube/watches.ts';
 import { systemClock } from '../../platform/runtime/clock.ts';
@@ -29,11 +29,8 @@ export class ClusterReader {
 
   /** Throws if there is no cluster or no such namespace, either of which would look like a cluster without faults. */
   async check(name: string | undefined): Promise<void> {
-    try {
-      await this.kube.request('GET', name ? resourcePath(NAMESPACES, { name }) : '/api');
-    } catch (error) {
-      if (!name || !hasCode(error, 403)) throw error;
-    }
+    if (name) await this.kube.request('GET', resourcePath(NAMESPACES, { name })).catch(ignoring(403));
+    else await this.kube.request('GET', '/api');
   }
 
   warnOfGaps(): void {

@@ -4,7 +4,7 @@ import { API_VERSION } from '../../api/names.ts';
 import type { ObjectMeta } from '../../api/objects.ts';
 import { CLUSTER_POLICIES, POLICIES } from '../../api/resources.ts';
 import { pointer, sameUid } from '../../model/json-patch.ts';
-import { hasCode, unlessMissing } from '../../platform/kube/errors.ts';
+import { ignoring, unlessMissing } from '../../platform/kube/errors.ts';
 import type { Platform } from '../../platform/platform.ts';
 import { parseSelector } from '../../profiles/selector-text.ts';
 import type { Write } from './changes.ts';
@@ -34,10 +34,8 @@ export async function perform({ kube, config, log }: Platform, write: Write): Pr
   const marks = marksOf(owner, config.policySelector);
   const name = { namespace: controller.key.namespace, name: generatedName(controller.key) };
   if (write.verb === 'create') {
-    await kube.create(POLICIES, { metadata: { ...name, ...marks }, spec }).catch((error: unknown) => {
-      // Our watch has yet to show the one that we made.
-      if (!hasCode(error, 409)) throw error;
-    });
+    // A conflict means that our watch has yet to show the one that we made.
+    await kube.create(POLICIES, { metadata: { ...name, ...marks }, spec }).catch(ignoring(409));
   } else {
     const patch = [
       sameUid(write.policy),

@@ -2,6 +2,7 @@
 import pLimit from 'p-limit';
 import type { KubeObject, ManagedFieldsEntry } from '../../api/objects.ts';
 import type { Resource } from '../../api/resources.ts';
+import { manages } from '../../model/managed-fields.ts';
 import type { Reach } from '../../model/rbac.ts';
 import type { Kube } from '../../platform/kube/client.ts';
 
@@ -26,8 +27,8 @@ export interface PreviewSource {
 }
 
 /** Whoever writes a spec and no status is a user of the kind, not its controller. */
-function isAnswer({ fieldsV1 = {} }: ManagedFieldsEntry): boolean {
-  return 'f:status' in fieldsV1 || !('f:spec' in fieldsV1);
+function isAnswer(entry: ManagedFieldsEntry): boolean {
+  return manages(entry, ['f:status']) || !manages(entry, ['f:spec']);
 }
 
 export async function readPreview(

@@ -4,6 +4,7 @@ import { HeartbeatFinder } from '../../../duties/churn/rules/heartbeat.ts';
 import { ownManagers, type IsOwn } from '../../../duties/churn/rules/writers.ts';
 import type { KindFacts } from '../../../model/kind-facts.ts';
 import { aboutField, groupKey, subjectObject } from '../../../model/loop-subject.ts';
+import { managersOf } from '../../../model/managed-fields.ts';
 import type { Clock, Monotonic } from '../../../model/time.ts';
 import type { Cache } from '../../../platform/kube/watch/cache.ts';
 import type { Watches } from '../../../platform/kube/watches.ts';
@@ -68,11 +69,11 @@ export class LoopSample {
 
   /** A child of the claimed kind, an Event about one, or what the controller wrote in its namespace with no owner. */
   #belongsTo({ controller, resource }: Claim, kind: KindReference, object: KubeObject): boolean {
-    const { namespace, ownerReferences, managedFields = [] } = object.metadata;
+    const { namespace, ownerReferences } = object.metadata;
     if (aboutField(kind) || ownerReferences) {
       return subjectObject('', groupKey(kind, object, namespace) ?? '').kind === resource.kind;
     }
-    return namespace === controller.key.namespace && managedFields.some(({ manager = '' }) => this.#isOwn(manager));
+    return namespace === controller.key.namespace && managersOf(object.metadata).some(this.#isOwn);
   }
 
   #sampleRelated(kind: KindReference, counts: Filter): WriteSample {
