@@ -29,7 +29,7 @@ export async function visitClusters<T extends object>(
 ): Promise<Visits<T>> {
   if (!flags.allContexts) return { results: [await work(await connect(flags), undefined)], unreached: [] };
   const { listContexts } = await import('../platform/kube/connection/kubeconfig.ts');
-  const contexts = (await listContexts(flags)).toSorted();
+  const contexts = await listContexts(flags);
   if (contexts.length === 0) throw new Error('the kubeconfig has no contexts');
   let done = 0;
   const visits = await pLimit(CLUSTERS_AT_ONCE).map(contexts, async (context): Promise<Visits<T>> => {

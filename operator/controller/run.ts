@@ -8,7 +8,7 @@ import { createPodTuner } from '../duties/tuning/admission.ts';
 import { plus, type WallTime } from '../model/time.ts';
 import type { Config } from '../platform/config.ts';
 import type { Kube } from '../platform/kube/client.ts';
-import { elect } from '../platform/kube/election.ts';
+import { Election } from '../platform/kube/election.ts';
 import { createWatches } from '../platform/kube/watches.ts';
 import type { Platform } from '../platform/platform.ts';
 import { loadProfiles } from '../platform/profiles/load.ts';
@@ -89,7 +89,7 @@ export async function runOperator(kube: Kube, config: Config): Promise<void> {
   let stopping = false;
   let endOfTerm = new AbortController();
   metrics.leading(false);
-  const election = elect({
+  const election = new Election({
     kube,
     clock,
     log,

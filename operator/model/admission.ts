@@ -27,6 +27,12 @@ export interface RouteOwner {
   delays?: boolean;
 }
 
+/** Why the webhook does not do its part. */
+export interface WebhookFault {
+  reason: 'NoWebhook' | 'OutOfScope' | 'WebhookUnreachable';
+  message: string;
+}
+
 /** The API server gives a webhook at most 30 s. */
 export const LONGEST_DELAY_MS = 25_000;
 

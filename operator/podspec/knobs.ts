@@ -14,7 +14,8 @@ export function slotOf(name: string): string {
   return name.startsWith('-') ? `-${bareName(name)}` : name;
 }
 
-function inRange(version: string | undefined, range: string | undefined): boolean {
+/** True without a range. An unknown version is in no range. */
+export function inRange(version: string | undefined, range: string | undefined): boolean {
   if (range === undefined) return true;
   return version !== undefined && satisfies(version, range, { includePrerelease: true });
 }

@@ -5,7 +5,7 @@ import type { KubeObject } from '../api/objects.ts';
 import { targetId, type TargetKey } from '../api/policy.ts';
 import { CONFIGMAPS, resourcePath } from '../api/resources.ts';
 import { withoutManagedFields } from '../model/managed-fields.ts';
-import { hasCode } from '../platform/kube/errors.ts';
+import { retrying } from '../platform/kube/errors.ts';
 import type { Platform } from '../platform/platform.ts';
 
 const LEDGER_LABEL = `${GROUP}/ledger`;
@@ -81,20 +81,18 @@ export async function loadLedger({
   return {
     read: (target, key) => section(objects.get(ledgerName(target)), key),
 
-    async update(target, key, change) {
+    update(target, key, change) {
       const name = ledgerName(target);
-      for (let attempt = 1; ; attempt++) {
+      return retrying([404, 409], MAX_ATTEMPTS, async () => {
         if (doubtful.has(name)) remember(name, await kube.get(CONFIGMAPS, { namespace, name }));
         doubtful.delete(name);
         const text = JSON.stringify(change(section(objects.get(name), key))) as string | undefined;
         if (text === objects.get(name)?.data?.[key]) return;
-        try {
-          return await store(target, name, key, text);
-        } catch (error) {
+        await store(target, name, key, text).catch((error: unknown) => {
           doubtful.add(name);
-          if (!hasCode(error, 404, 409) || attempt === MAX_ATTEMPTS) throw error;
-        }
-      }
+          throw error;
+        });
+      });
     },
 
     all<T>(key: string) {

@@ -6,7 +6,7 @@ import { afterAll, describe, test } from 'vitest';
 import { CONFIGMAPS } from '../../operator/api/resources.ts';
 import { mayServiceAccount } from '../../operator/platform/kube/access.ts';
 import { connect } from '../../operator/platform/kube/client.ts';
-import { elect, type ElectionOptions } from '../../operator/platform/kube/election.ts';
+import { Election, type ElectionOptions } from '../../operator/platform/kube/election.ts';
 import { systemClock } from '../../operator/platform/runtime/clock.ts';
 import { FaultProxy } from '../faults/proxy.ts';
 import { rule } from '../support/controllers-target.ts';
@@ -177,7 +177,7 @@ describe.concurrent('the election', () => {
       const onLead = () => history.push(`+${identity}`);
       const onLose = () => history.push(`-${identity}`);
       const base = { kube, clock: systemClock, log: silentLog, namespace, name: 'lease', identity, onLead, onLose };
-      const election = elect({ ...base, timing, ...own });
+      const election = new Election({ ...base, timing, ...own });
       onCleanup(() => election.release());
       return { ...election, proxy };
     };

@@ -3,7 +3,7 @@ import type { PodTemplate, Workload } from '../../api/objects.ts';
 import type { TargetKey } from '../../api/policy.ts';
 import { WORKLOADS } from '../../api/resources.ts';
 import type { Kube } from '../../platform/kube/client.ts';
-import { hasCode } from '../../platform/kube/errors.ts';
+import { retrying } from '../../platform/kube/errors.ts';
 import { readRecord, RECORD_ANNOTATION, type TuningRecord } from '../../podspec/record.ts';
 import { handedBack, fieldOwners } from './rules/field-owners.ts';
 
@@ -54,21 +54,13 @@ export function finishingSteps({ metadata }: Workload): object[] | undefined {
   return steps.length > 0 ? steps : undefined;
 }
 
-async function patchLive(
-  kube: Kube,
-  key: TargetKey,
-  stepsFor: (live: Workload) => object[] | undefined,
-): Promise<boolean> {
-  for (let attempt = 1; ; attempt++) {
+function patchLive(kube: Kube, key: TargetKey, stepsFor: (live: Workload) => object[] | undefined): Promise<boolean> {
+  return retrying([409], ATTEMPTS, async () => {
     const live = await readWorkload(kube, key);
     const steps = live && stepsFor(live);
     if (!steps) return false;
     const precondition = { op: 'replace', path: '/metadata/resourceVersion', value: live.metadata.resourceVersion };
-    try {
-      await kube.patch(WORKLOADS[key.kind], key, [precondition, ...steps], { type: 'json' });
-      return true;
-    } catch (error) {
-      if (!hasCode(error, 409) || attempt === ATTEMPTS) throw error;
-    }
-  }
+    await kube.patch(WORKLOADS[key.kind], key, [precondition, ...steps], { type: 'json' });
+    return true;
+  });
 }

@@ -1,10 +1,10 @@
 import type { Logger } from 'pino';
 import type { Lease } from '../../api/objects.ts';
 import { LEASES, resourcePath } from '../../api/resources.ts';
-import type { Clock } from '../../model/time.ts';
+import { LONG_AGO, plus, type Clock, type Monotonic } from '../../model/time.ts';
 import { sleep } from '../runtime/sleep.ts';
 import type { Kube } from './client.ts';
-import { errorMessage, hasCode, unlessMissing } from './errors.ts';
+import { errorMessage, hasCode, retrying, unlessMissing } from './errors.ts';
 import type { RequestOptions } from './transport.ts';
 
 export interface ElectionTiming {
@@ -34,19 +34,8 @@ export interface ElectionOptions {
   timing?: ElectionTiming;
 }
 
-export interface Election {
-  /** Computed from the clock, so it is right even as the first thing that runs after a freeze. */
-  leading(): boolean;
-  /** Leaves the election, calls `onLose` if we led, and frees the Lease for the next replica. Never throws. */
-  release(): Promise<void>;
-}
-
-export function elect(options: ElectionOptions): Election {
-  const candidate = new Candidate(options);
-  return { leading: () => candidate.leading(), release: () => candidate.release() };
-}
-
-class Candidate {
+/** It contends from the moment it is made. */
+export class Election {
   readonly #options: ElectionOptions;
   readonly #timing: ElectionTiming;
   readonly #left = new AbortController();
@@ -54,9 +43,9 @@ class Candidate {
   /** The Lease as we last wrote it, while nothing suggests that it has changed since. */
   #written: Lease | undefined;
   /** Another's claim. It runs out by our own clock: their time stamps are never trusted. */
-  #rival: { record: string; expiresAt: number } | undefined;
+  #rival: { record: string; expiresAt: Monotonic } | undefined;
   #inTerm = false;
-  #actUntil = -Infinity;
+  #actUntil = LONG_AGO;
   #expiry: NodeJS.Timeout | undefined;
   #lastProblem = '';
 
@@ -66,10 +55,12 @@ class Candidate {
     this.#loop = this.#run();
   }
 
+  /** Computed from the clock, so it is right even as the first thing that runs after a freeze. */
   leading(): boolean {
     return this.#options.clock.now() < this.#actUntil;
   }
 
+  /** Leaves the election, calls `onLose` if we led, and frees the Lease for the next replica. Never throws. */
   async release(): Promise<void> {
     this.#left.abort();
     this.#endTerm();
@@ -108,7 +99,7 @@ class Candidate {
     }
     const sentAt = clock.now();
     this.#written = await this.#write(lease, this.#claim(lease), signal);
-    if (!signal.aborted) this.#extendTerm(sentAt + this.#timing.actMs);
+    if (!signal.aborted) this.#extendTerm(plus(sentAt, this.#timing.actMs));
     return this.#timing.renewMs;
   }
 
@@ -120,7 +111,7 @@ class Candidate {
       const record = `${holderIdentity} ${renewTime}`;
       const durationMs = leaseDurationSeconds ? leaseDurationSeconds * 1000 : this.#timing.leaseMs;
       if (!holderIdentity || holderIdentity === this.#options.identity) this.#rival = undefined;
-      else if (record !== this.#rival?.record) this.#rival = { record, expiresAt: now + durationMs };
+      else if (record !== this.#rival?.record) this.#rival = { record, expiresAt: plus(now, durationMs) };
     }
     return this.#rival ? this.#rival.expiresAt - now : 0;
   }
@@ -135,7 +126,7 @@ class Candidate {
     return { holderIdentity: identity, acquireTime: time, leaseTransitions, ...renewal };
   }
 
-  #extendTerm(until: number): void {
+  #extendTerm(until: Monotonic): void {
     // A term that lapsed, even unnoticed, is over: what was decided in it may be out of date.
     if (!this.leading()) this.#endTerm();
     this.#actUntil = until;
@@ -149,24 +140,19 @@ class Candidate {
 
   #endTerm(): void {
     clearTimeout(this.#expiry);
-    this.#actUntil = -Infinity;
+    this.#actUntil = LONG_AGO;
     if (!this.#inTerm) return;
     this.#inTerm = false;
     this.#options.onLose();
   }
 
   /** An abandoned renewal may still land, so a conflict is worth another try. */
-  async #free(): Promise<void> {
-    for (let attempt = 1; ; attempt++) {
+  #free(): Promise<void> {
+    return retrying([409], RELEASE_ATTEMPTS, async () => {
       const lease = await this.#read();
-      if (lease?.spec?.holderIdentity !== this.#options.identity) return;
-      try {
+      if (lease?.spec?.holderIdentity === this.#options.identity)
         await this.#write(lease, { ...lease.spec, holderIdentity: '' });
-        return;
-      } catch (error) {
-        if (!hasCode(error, 409) || attempt === RELEASE_ATTEMPTS) throw error;
-      }
-    }
+    });
   }
 
   #read(signal?: AbortSignal): Promise<Lease | undefined> {

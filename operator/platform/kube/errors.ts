@@ -56,3 +56,14 @@ export function ignoring(...codes: number[]): (error: unknown) => undefined {
 export function unlessMissing<T>(request: Promise<T>): Promise<T | undefined> {
   return request.catch(ignoring(404));
 }
+
+/** Runs a read and its write again while the server answers with one of `codes`, at most `attempts` times in all. */
+export async function retrying<T>(codes: number[], attempts: number, work: () => Promise<T>): Promise<T> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!hasCode(error, ...codes) || attempt === attempts) throw error;
+    }
+  }
+}

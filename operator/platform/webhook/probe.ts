@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { GROUP } from '../../api/names.ts';
 import type { KubeObject } from '../../api/objects.ts';
 import { CONFIGMAPS, resourcePath } from '../../api/resources.ts';
+import type { WebhookFault } from '../../model/admission.ts';
 import type { PatchOperation } from '../../model/json-patch.ts';
 import type { Config } from '../config.ts';
 import type { Platform } from '../platform.ts';
@@ -16,9 +17,7 @@ const PROBE_LABEL = `${GROUP}/probe`;
 const RETRY_DELAYS_MS = [20, 50, 100, 200, 400, 800, 1600];
 const PATIENCE_MS = 4000;
 
-export type Reachability =
-  | { reachable: true }
-  | { reachable: false; reason: 'NoWebhook' | 'OutOfScope' | 'WebhookUnreachable'; message: string };
+export type Reachability = { reachable: true } | ({ reachable: false } & WebhookFault);
 
 /** `revision` identifies the other entries, so the mark also shows that they are in force. */
 export function probeEntry(revision: string, endpoint: Endpoint): Entry {

@@ -1,8 +1,8 @@
-import satisfies from 'semver/functions/satisfies.js';
 import { millis } from '../../../api/duration.ts';
 import type { Container } from '../../../api/objects.ts';
 import type { PolicySpec } from '../../../api/policy-schema.ts';
 import { knobValue } from '../../../podspec/knob-value.ts';
+import { inRange } from '../../../podspec/knobs.ts';
 import type { Program } from '../../../podspec/tune.ts';
 import type { CheckResult } from '../problem.ts';
 
@@ -13,7 +13,7 @@ export function knownIssues(controller: Program, spec: PolicySpec, containers: C
     const isWorkedAround = (container: Container): boolean =>
       workaround !== undefined &&
       (knobValue(workaround.knob, spec, controller, container) || Infinity) <= millis(workaround.atMost);
-    if (!version || !satisfies(version, versions) || containers.every(isWorkedAround)) return [];
+    if (!inRange(version, versions) || containers.every(isWorkedAround)) return [];
     return {
       severity: 'warning',
       class: 'KnownIssue',

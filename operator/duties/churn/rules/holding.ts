@@ -1,4 +1,5 @@
 // Which loops the webhook holds, by Damp or by Throttle, and when it lets go to see whether their cause is gone.
+import type { WebhookFault } from '../../../model/admission.ts';
 import type { Hold, ReadOnlyGate } from '../../../model/gates.ts';
 import { aboutField, isGroup } from '../../../model/loop-subject.ts';
 import { nudgeAnnotation } from '../../../model/nudging.ts';
@@ -11,7 +12,7 @@ import { cannot, heldBack, OFFER_THROTTLE, type Outcome } from './outcome.ts';
 import { LONGEST_WAIT } from './pacing.ts';
 
 /** For each kind of a policy. Their names must fit in the webhook configuration. */
-export const MAX_HELD = 2000;
+const MAX_HELD = 2000;
 const FIRST_HOLD_MS = { Damp: 15_000, Throttle: 5 * 60_000 };
 const LONGEST_HOLD_MS = 30 * 60_000;
 /** The API server must have dropped the route before the nudge, or the loop would stay asleep and seem cured. */
@@ -52,12 +53,6 @@ export interface HoldPlan extends HoldFacts {
   subjects: string[];
   /** The objects to wake now. */
   nudges: string[];
-}
-
-/** Why the webhook does not do its part. */
-export interface WebhookFault {
-  reason: 'NoWebhook' | 'OutOfScope' | 'WebhookUnreachable';
-  message: string;
 }
 
 /**

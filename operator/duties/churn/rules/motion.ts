@@ -32,19 +32,16 @@ export function motionOf(path: string, before: unknown, after: unknown): Motion 
   const noisy = MESSAGE_FIELD.test(path) || ATTEMPT_FIELD.test(path);
   if (!isShortScalar(before) || !isShortScalar(after)) return noisy ? 'Noise' : 'Value';
   const sameAfter = (mask: (text: string) => string): boolean => mask(String(before)) === mask(String(after));
-  if (
-    sameAfter((text) =>
-      text
-        .split(/[\s,;[\]()]+/)
-        .sort()
-        .join(),
-    )
-  )
-    return 'Order';
+  if (sameAfter(sortedWords)) return 'Order';
   if (noisy) return 'Noise';
   if (sameAfter((text) => withoutTimes(text).replace(DURATION, '@'))) return 'Clock';
   if (ELAPSED_FIELD.test(path) || ELAPSED_FIELD.test(path.toLowerCase())) return 'Clock';
   return sameAfter((text) => withoutTimes(text).replace(ID, '@')) ? 'Noise' : 'Value';
+}
+
+function sortedWords(text: string): string {
+  const words = text.split(/[\s,;[\]()]+/);
+  return words.sort().join();
 }
 
 function isShortScalar(value: unknown): boolean {

@@ -1,5 +1,6 @@
 import type { IncidentAction } from '../../../api/incident-schema.ts';
 import type { NextAction } from '../../../api/status-schema.ts';
+import type { WebhookFault } from '../../../model/admission.ts';
 import type { Hold, ReadOnlyGate } from '../../../model/gates.ts';
 
 export type Remedy = 'Damp' | 'Throttle' | 'Pause';
@@ -7,8 +8,7 @@ export type Remedy = 'Damp' | 'Throttle' | 'Pause';
 /** What was done about the loop on one kind, or why nothing was. */
 export interface Outcome {
   /** The reason of the WithinBudget condition. */
-  reason:
-    'HotLoop' | 'Damped' | 'Throttled' | 'Paused' | 'Verifying' | 'NoWebhook' | 'OutOfScope' | 'WebhookUnreachable';
+  reason: 'HotLoop' | 'Damped' | 'Throttled' | 'Paused' | 'Verifying' | WebhookFault['reason'];
   /** Holds no count or time, so that it stays the same while the loop does. */
   message: string;
   action: IncidentAction['action'] | undefined;

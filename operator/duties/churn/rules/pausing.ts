@@ -4,7 +4,7 @@ import { LONG_AGO, type Monotonic } from '../../../model/time.ts';
 import type { HotObject, HotObjects } from './hot-objects.ts';
 
 /** For each kind of a policy. */
-export const MAX_PAUSED = 50;
+const MAX_PAUSED = 50;
 /** Between two pauses the controller gets this long, or as long as a pause, to answer what has changed meanwhile. */
 export const LONGEST_BREAK_MS = 30_000;
 

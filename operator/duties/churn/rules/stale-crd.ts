@@ -1,7 +1,7 @@
-import satisfies from 'semver/functions/satisfies.js';
 import { EVERY_ITEM, splitPath } from '../../../api/field-path.ts';
-import { groupOf, type KindReference, type KubeObject } from '../../../api/objects.ts';
+import { sameKind, type KindReference, type KubeObject } from '../../../api/objects.ts';
 import type { Profile } from '../../../api/profile-schema.ts';
+import { inRange } from '../../../podspec/knobs.ts';
 
 const MAX_FIELDS = 20;
 /** The API server's warning, as client libraries log it: plain, or quoted once or twice inside JSON. */
@@ -39,12 +39,7 @@ export function findStaleCrd(crd: Crd, kind: KindReference, clues: CrdClues): St
   const { profile, version, warnedFields = [] } = clues;
   const isPruned = (field: string): boolean => prunes(crd, kind, field);
   const unmet = (profile.crdNeeds ?? []).filter(
-    (need) =>
-      need.kind === kind.kind &&
-      groupOf(need.apiVersion) === groupOf(kind.apiVersion) &&
-      version !== undefined &&
-      satisfies(version, need.versions, { includePrerelease: true }) &&
-      need.fields.some(isPruned),
+    (need) => sameKind(need, kind) && inRange(version, need.versions) && need.fields.some(isPruned),
   );
   const fields = new Set([...unmet.flatMap((need) => need.fields), ...warnedFields].filter(isPruned));
   if (fields.size === 0) return undefined;

@@ -1,4 +1,5 @@
 import type { Workload } from '../../../api/objects.ts';
+import type { WebhookFault } from '../../../model/admission.ts';
 import type { DisruptionGate, Hold } from '../../../model/gates.ts';
 import type { Monotonic } from '../../../model/time.ts';
 import { rollsOnChange } from '../../../model/workloads.ts';
@@ -12,9 +13,7 @@ export interface Pending {
     | 'AwaitingPodDeletion'
     | 'ReplacementIneffective'
     | 'PatchRefused'
-    | 'NoWebhook'
-    | 'OutOfScope'
-    | 'WebhookUnreachable';
+    | WebhookFault['reason'];
   message: string;
   gate?: DisruptionGate;
   /** When to look again, if no watch will tell. */

@@ -1,18 +1,18 @@
 // The cure for a list that the server cuts off: client-go can fill its cache from a watch, which has no such limit.
-import satisfies from 'semver/functions/satisfies.js';
 import { forbidsTuning } from '../../../api/cluster-policy-schema.ts';
 import type { PodTemplate } from '../../../api/objects.ts';
 import type { SettingStatus } from '../../../api/status-schema.ts';
 import type { CutOffList } from '../../../model/cut-off-list.ts';
 import type { WallTime } from '../../../model/time.ts';
 import { entryOf } from '../../../podspec/env.ts';
+import { inRange } from '../../../podspec/knobs.ts';
 import { isAmong, without, type Request } from '../../../podspec/requests.ts';
-import SWITCH from '../../../podspec/streaming-lists.json' with { type: 'json' };
 import { containerOf } from '../../../podspec/tune.ts';
 import type { TuningFacts } from './plan.ts';
 import { isCurrent, type PodView } from './pods.ts';
 import type { Failure, Trial } from './state.ts';
 import { isOnProbation } from './trial.ts';
+import SWITCH from '../../../podspec/streaming-lists.json' with { type: 'json' };
 
 const STREAMING: Request = { setting: SWITCH.setting, value: SWITCH.value };
 /** A list is cut off only after the server's timeout, and diagnosed only after the start-up grace. */
@@ -37,7 +37,7 @@ export function streamingRequests(facts: TuningFacts, untuned: PodTemplate): Req
 
 export function clientLacksSwitch({ clientGo }: CutOffList): SettingStatus | undefined {
   if (clientGo === undefined) return unsupported("the controller's log does not show its version of client-go");
-  if (satisfies(clientGo, SWITCH.clientGo, { includePrerelease: true })) return undefined;
+  if (inRange(clientGo, SWITCH.clientGo)) return undefined;
   return unsupported(`only client-go ${SWITCH.clientGo} has streaming to switch on, and this is ${clientGo}`);
 }
 
