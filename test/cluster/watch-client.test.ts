@@ -179,7 +179,7 @@ describe.concurrent('the election', () => {
       const base = { kube, clock: systemClock, log: silentLog, namespace, name: 'lease', identity, onLead, onLose };
       const election = new Election({ ...base, timing, ...own });
       onCleanup(() => election.release());
-      return { ...election, proxy };
+      return { leading: () => election.leading(), release: () => election.release(), proxy };
     };
     const a = await join('a', options);
     await eventually(a.leading);
