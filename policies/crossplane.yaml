@@ -1,6 +1,5 @@
 # Crossplane core. To cover your composite kinds, list all kinds, and grant them with `watchpolicy rbac`.
 # Give each provider a policy of its own with maxRestarts: 0, since an interrupted create can leak a cloud resource.
-# The facts come from its source. Set mode to Enforce once the verdicts look right on your cluster.
 apiVersion: watchpolicy.dev/v1alpha1
 kind: WatchPolicy
 metadata:
@@ -9,5 +8,5 @@ metadata:
 spec:
   target: { name: crossplane }
   profile: crossplane
-  mode: Observe
+  mode: Enforce
   restart: { maxRestarts: 1, per: 6h, cooldown: 1h }

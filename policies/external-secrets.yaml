@@ -1,5 +1,5 @@
 # External Secrets Operator 0.16 or later. Each refresh writes status, so a refreshInterval below 2s counts as a loop.
-# The facts come from its source. Set mode to Enforce once the verdicts look right on your cluster.
+# Stores are probed. An ExternalSecret is never touched, since that would force a refresh.
 apiVersion: watchpolicy.dev/v1alpha1
 kind: WatchPolicy
 metadata:
@@ -8,4 +8,4 @@ metadata:
 spec:
   target: { name: external-secrets }
   profile: external-secrets
-  mode: Observe
+  mode: Enforce

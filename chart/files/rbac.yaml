@@ -15,6 +15,9 @@ bundled:
       - apiVersion: argoproj.io/v1alpha1
         kind: Application
         plural: applications
+      - apiVersion: argoproj.io/v1alpha1
+        kind: AppProject
+        plural: appprojects
   aws-load-balancer-controller:
     kinds:
       - apiVersion: elbv2.k8s.aws/v1beta1
@@ -116,6 +119,9 @@ bundled:
       - apiVersion: external-secrets.io/v1
         kind: SecretStore
         plural: secretstores
+      - apiVersion: external-secrets.io/v1
+        kind: ClusterSecretStore
+        plural: clustersecretstores
   flux-helm:
     kinds:
       - apiVersion: helm.toolkit.fluxcd.io/v2

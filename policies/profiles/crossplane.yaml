@@ -1,6 +1,6 @@
 name: crossplane
 description: Crossplane core
-verified: source
+verified: run
 images: [crossplane/crossplane]
 component: { without: [rbac] }
 containers: [crossplane]
@@ -9,6 +9,9 @@ knobs:
 scope: { whenUnset: all }
 lease: { name: crossplane-leader-election-core }
 metrics: { port: 8080 }
+# It logs a refusal only with --debug.
+rights:
+  - { group: apiextensions.k8s.io, resource: customresourcedefinitions, verbs: [get, list, watch, create, update] }
 defaults:
   pause: [{ annotation: crossplane.io/paused, value: 'true' }]
 kinds:
@@ -18,7 +21,11 @@ kinds:
   - apiVersion: apiextensions.crossplane.io/v1
     kind: CompositeResourceDefinition
     plural: compositeresourcedefinitions
-    queues: ['*/compositeresourcedefinition.*']
+    # `offered/` serves only those with claims.
+    queues: [defined/compositeresourcedefinition.*]
+    # Only these are probed. A package's reconcile can wait on its registry.
+    nudge: { annotation: watchpolicy.dev/nudged-at }
+    advice: { watch: 2m }
 advice:
   list: 5m
   reconcile: 15m

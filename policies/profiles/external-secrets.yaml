@@ -1,7 +1,7 @@
 # --store-requeue-interval is no resync knob: it leaves ExternalSecrets alone.
 name: external-secrets
 description: External Secrets Operator
-verified: source
+verified: run
 images: [external-secrets/external-secrets]
 component: { without: [webhook, certcontroller] }
 containers: [external-secrets]
@@ -9,10 +9,14 @@ containers: [external-secrets]
 scope:
   namespaces: { flags: [--namespace] }
 metrics: { port: 8080 }
+rights:
+  - { resource: secrets, verbs: [get, list, watch, create, update] }
 kinds:
   - apiVersion: external-secrets.io/v1
     kind: ExternalSecret
     plural: externalsecrets
+    # Any annotation forces a refresh, which gives a generated password a new value.
+    nudge: never
     progress:
       signal: Expression
       # syncedResourceVersion is GENERATION-HASH and moves only on success. A reported failure is an answer too.
@@ -25,7 +29,17 @@ kinds:
     ignoreWhen: >-
       (has(object.spec.refreshPolicy) && object.spec.refreshPolicy == 'CreatedOnce') ||
       (has(object.spec.refreshInterval) && object.spec.refreshInterval in ['0', '0s', '0m', '0h'])
-  - { apiVersion: external-secrets.io/v1, kind: SecretStore, plural: secretstores }
+  # A store's status has no generation. A probe validates it once more, as happens every five minutes anyway.
+  - apiVersion: external-secrets.io/v1
+    kind: SecretStore
+    plural: secretstores
+    nudge: { annotation: watchpolicy.dev/nudged-at }
+    advice: { watch: 2m }
+  - apiVersion: external-secrets.io/v1
+    kind: ClusterSecretStore
+    plural: clustersecretstores
+    nudge: { annotation: watchpolicy.dev/nudged-at }
+    advice: { watch: 2m }
 advice:
   list: 5m
   reconcile: 20m

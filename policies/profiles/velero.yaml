@@ -5,7 +5,8 @@ images: [velero/velero]
 component: { without: [node-agent, restic] }
 containers: [velero]
 scope: { whenUnset: own }
-metrics: { port: 8085 }
+# Port 8085 has its own series. The queues are on controller-runtime's default port.
+metrics: { port: 8080 }
 kinds:
   - { apiVersion: velero.io/v1, kind: Backup, plural: backups }
   - { apiVersion: velero.io/v1, kind: Restore, plural: restores }
@@ -13,7 +14,12 @@ kinds:
   - apiVersion: velero.io/v1
     kind: Schedule
     plural: schedules
-    progress: { signal: Expression, expression: has(object.status) && has(object.status.phase) }
+    progress:
+      signal: Expression
+      # It takes back skipImmediately. Other changes get no answer.
+      expression: has(object.status) && has(object.status.phase) && !object.spec.?skipImmediately.orValue(false)
+    # It never looks at a paused one, not even a new one.
+    ignoreWhen: object.spec.?paused.orValue(false)
     advice: { reconcile: 15m }
 workInFlight:
   - apiVersion: velero.io/v1

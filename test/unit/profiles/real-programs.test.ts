@@ -32,7 +32,16 @@ workqueue_adds_total{controller="cluster",name="cluster"} 12
 workqueue_adds_total{controller="clustercache",name="clustercache"} 13
 workqueue_adds_total{controller="addonprovider",name="addonprovider"} 7
 workqueue_adds_total{controller="healthcheck-operator.cluster.x-k8s.io/v1alpha2, Kind=AddonProvider"} 3`;
-// These names come from the source.
+const CROSSPLANE = `
+workqueue_adds_total{controller="defined/compositeresourcedefinition.apiextensions.crossplane.io"} 12
+workqueue_adds_total{controller="offered/compositeresourcedefinition.apiextensions.crossplane.io"} 1
+workqueue_adds_total{controller="composite/firsts.samples.example.test"} 2`;
+const EXTERNAL_SECRETS = `
+workqueue_adds_total{controller="clusterexternalsecret",name="clusterexternalsecret"} 1
+workqueue_adds_total{controller="clustersecretstore",name="clustersecretstore"} 2
+workqueue_adds_total{controller="externalsecret",name="externalsecret"} 24
+workqueue_adds_total{controller="secretstore",name="secretstore"} 4`;
+// Tekton's name comes from the source.
 const NOT_NAMED_AFTER_KINDS = `
 workqueue_depth{name="app_reconciliation_queue"} 1
 workqueue_depth{name="project_reconciliation_queue"} 2
@@ -51,6 +60,11 @@ test.each([
   ['cluster-api', 'Cluster', { heard: 12 }, CLUSTER_API],
   ['cluster-api-operator', 'AddonProvider', { heard: 7 }, CLUSTER_API],
   ['argo-cd', 'Application', { waiting: 1 }, NOT_NAMED_AFTER_KINDS],
+  ['argo-cd', 'AppProject', { waiting: 2 }, NOT_NAMED_AFTER_KINDS],
+  ['crossplane', 'CompositeResourceDefinition', { heard: 12 }, CROSSPLANE],
+  ['external-secrets', 'ExternalSecret', { heard: 24 }, EXTERNAL_SECRETS],
+  ['external-secrets', 'SecretStore', { heard: 4 }, EXTERNAL_SECRETS],
+  ['external-secrets', 'ClusterSecretStore', { heard: 2 }, EXTERNAL_SECRETS],
   ['crossplane', 'Provider', { waiting: 4 }, NOT_NAMED_AFTER_KINDS],
   ['tekton', 'TaskRun', { waiting: 16 }, NOT_NAMED_AFTER_KINDS],
   ['tekton', 'PipelineRun', undefined, NOT_NAMED_AFTER_KINDS],
@@ -78,6 +92,7 @@ test.each([
   ['rabbitmq', 'RabbitmqCluster'],
   ['strimzi', 'KafkaBridge'],
   ['cluster-api', 'Machine'],
+  ['crossplane', 'CompositeResourceDefinition'],
 ])('%s leaves observedGeneration behind on a %s that fails or waits, so it promises nothing', (name, kind) => {
   expect(factsOf(name, kind).progress.signal).toBeUndefined();
 });
@@ -92,4 +107,47 @@ test.each([
   ['flux-source', 'HelmRepository', { metadata: {}, spec: { type: 'oci' } }, true],
 ])('%s excuses the %s %j: %s', (name, kind, object, isExcused) => {
   expect(compilePredicate(factsOf(name, kind).ignoreWhen)(object)).toBe(isExcused);
+});
+
+const git = { repoURL: 'https://example.test/git', path: 'app' };
+const chart = { repoURL: 'https://example.test/charts', chart: 'app', targetRevision: '1.0.0' };
+const none = { repoURL: '' };
+
+test.each([
+  ['the same source', true, { source: git }, { source: git }],
+  ['empty values', true, { source: { ...git, targetRevision: '', directory: { recurse: false } } }, { source: git }],
+  ['a new revision', false, { source: { ...git, targetRevision: 'next' } }, { source: git }],
+  ['a new path', false, { source: { ...git, path: 'other' } }, { source: git }],
+  ['the same sources', true, { sources: [git, chart] }, { source: none, sources: [git, chart] }],
+  ['a source that its sources outrank', true, { source: git, sources: [chart] }, { source: none, sources: [chart] }],
+  ['a new chart version', false, { sources: [git, { ...chart, targetRevision: '2.0.0' }] }, { sources: [git, chart] }],
+  ['a hydrated source', true, { sourceHydrator: { drySource: chart } }, { source: git }],
+  ['nothing compared yet', false, { source: git }, undefined],
+  ['a request to refresh', false, { source: git }, { source: git }, { 'argocd.argoproj.io/refresh': 'normal' }],
+])('an Application with %s is answered: %s', (_, isAnswered, spec, comparedTo, annotations?) => {
+  const object = JSON.stringify({ metadata: { annotations }, spec, status: { sync: { comparedTo } } });
+  expect(compilePredicate(factsOf('argo-cd', 'Application').progress.expression)(JSON.parse(object))).toBe(isAnswered);
+});
+
+test.each([
+  [{ skipImmediately: false }, { phase: 'Enabled' }, 'answered'],
+  [{}, { phase: 'FailedValidation' }, 'answered'],
+  [{ skipImmediately: true }, { phase: 'Enabled' }, 'waiting'],
+  [{}, {}, 'waiting'],
+  [{ paused: true }, {}, 'excused'],
+])('a Schedule with %j and %j is %s', (spec, status, expected) => {
+  const { progress, ignoreWhen } = factsOf('velero', 'Schedule');
+  const holds = (expression) => compilePredicate(expression)({ metadata: {}, spec, status });
+  expect({ excused: holds(ignoreWhen), answered: holds(progress.expression) }).toEqual({
+    excused: expected === 'excused',
+    answered: expected === 'answered',
+  });
+});
+
+test('an ExternalSecret is never touched, since that would replace a generated password', () => {
+  expect(factsOf('external-secrets', 'ExternalSecret').nudge).toBe('never');
+});
+
+test("Velero's queues are not on the port that it declares for metrics", () => {
+  expect(profiles.get('velero').metrics.port).toBe(8080);
 });
