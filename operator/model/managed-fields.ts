@@ -2,8 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isRecord, valueAt, type Keys } from '../api/field-path.ts';
 import type { KubeObject, ManagedFieldsEntry, ObjectMeta } from '../api/objects.ts';
-import { compareText } from '../api/order.ts';
-import { latest, NO_DATE, parseTime, type WallTime } from './time.ts';
+import { NO_DATE, parseTime, type WallTime } from './time.ts';
 
 export const LAST_HANDLED_SUFFIX = '/last-handled-configuration';
 
@@ -82,11 +81,14 @@ function writesStatus(entry: ManagedFieldsEntry): boolean {
 }
 
 function latestOf(entries: ManagedFieldsEntry[]): WallTime {
-  return latest(NO_DATE, ...entries.map(({ time }) => parseTime(time) ?? NO_DATE));
+  return parseTime(newest(entries)?.time) ?? NO_DATE;
 }
 
 function newest(entries: ManagedFieldsEntry[]): ManagedFieldsEntry | undefined {
-  return entries.toSorted((a, b) => compareText(b.time ?? '', a.time ?? ''))[0];
+  // The server's time stamps are all in UTC, so they sort as text.
+  let found = entries[0];
+  for (const entry of entries) if ((entry.time ?? '') > (found?.time ?? '')) found = entry;
+  return found;
 }
 
 function owningEntries(keys: Keys, object: KubeObject): ManagedFieldsEntry[] {

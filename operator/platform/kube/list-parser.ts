@@ -1,4 +1,5 @@
 // JSON libraries that stream also build each value in JavaScript. This only finds where an item ends, for JSON.parse.
+import { StringDecoder } from 'node:string_decoder';
 
 /** Well above the largest object that etcd stores. */
 export const MAX_OBJECT_BYTES = 8 * 1024 * 1024;
@@ -12,13 +13,14 @@ const CLOSE_BRACE = 0x7d;
 /** Inside the list's braces and the brackets of its one array, `items`. */
 const AMONG_ITEMS = 2;
 
-/** Bytes that wait for the end of their value. They stay bytes, as a chunk may end inside a character. */
+/** The parts of a value whose end has yet to come. A chunk may end inside a character. */
 export class Fragments {
-  #parts: Buffer[] = [];
+  readonly #decoder = new StringDecoder();
+  #text = '';
   bytes = 0;
 
   add(part: Buffer): void {
-    this.#parts.push(part);
+    this.#text += this.#decoder.write(part);
     this.bytes += part.length;
     if (this.bytes > MAX_OBJECT_BYTES)
       throw new Error(`the API server sent over ${MAX_OBJECT_BYTES} bytes for one object`);
@@ -28,8 +30,8 @@ export class Fragments {
   finish(chunk: Buffer, start: number, end: number): string {
     if (this.bytes === 0) return chunk.toString('utf8', start, end);
     this.add(chunk.subarray(start, end));
-    const text = Buffer.concat(this.#parts, this.bytes).toString();
-    this.#parts = [];
+    const text = this.#text;
+    this.#text = '';
     this.bytes = 0;
     return text;
   }

@@ -67,8 +67,18 @@ export class SpecFields {
 }
 
 function changedFields(before: SpecPrint, after: SpecPrint): number[] {
-  const [old, fresh] = [before, after].map((print) => new Set(print.match(/.../gs)));
-  return [...new Set([...(old?.symmetricDifference(fresh ?? old) ?? [])].map((entry) => entry.charCodeAt(0)))];
+  const fields: number[] = [];
+  const addMissing = (print: SpecPrint, other: SpecPrint): void => {
+    for (let at = 0; at < print.length; at += 3) {
+      const [field, entry] = [print.charCodeAt(at), print.slice(at, at + 3)];
+      let found = other.indexOf(entry);
+      while (found % 3 > 0) found = other.indexOf(entry, found + 1);
+      if (found < 0 && !fields.includes(field)) fields.push(field);
+    }
+  };
+  addMissing(before, after);
+  addMissing(after, before);
+  return fields;
 }
 
 /** Digits are skipped, so that a new version or time stamp is no new marker. */
