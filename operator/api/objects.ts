@@ -116,7 +116,8 @@ export interface Lease extends KubeObject {
 
 /** `namespace/name`, or the name alone for a cluster-scoped object. */
 export function objectKey({ namespace, name }: { namespace?: string; name: string }): string {
-  return namespace ? `${namespace}/${name}` : name;
+  // A joined string is one piece. A concatenated one would keep its parts, for as long as its object is watched.
+  return namespace ? [namespace, name].join('/') : name;
 }
 
 export function splitKey(key: string): { namespace?: string; name: string } {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, test } from 'vitest';
 import { objectKey } from '../../operator/api/objects.ts';
 import { systemClock } from '../../operator/platform/runtime/clock.ts';
@@ -124,13 +125,41 @@ describe.concurrent('a shared watch', () => {
     expect(slow.cache.state()).toMatchObject({ fault: 'Starting' });
   });
 
+  test('lists once for caches that trickle in behind a crowd', async ({ expect }) => {
+    const { kind } = await ownKind();
+    const { proxy, record } = await watchThroughProxy();
+    const release = Promise.withResolvers<void>();
+    proxy.intercept({ before: (request) => (isList(request) ? release.promise : undefined) });
+    const open = (index: number) => record({ kind, namespaces: [`n${index}`] }).cache;
+    const caches = Array.from({ length: 6 }, (_, index) => open(index));
+    await eventually(() => proxy.requests.filter(isList).length === 6);
+    while (caches.length < 46) caches.push(await sleep(15).then(() => open(caches.length)));
+    release.resolve();
+    await Promise.all(caches.map((cache) => live(cache)));
+    expect(proxy.requests.filter(isList)).toHaveLength(7);
+  });
+
+  test.for([
+    [504, 1],
+    [500, 40],
+  ])('tries a list for 40 namespaces that got a %i again as %i', async ([code, lists], { expect }) => {
+    const { kind } = await ownKind();
+    const { proxy, record } = await watchThroughProxy();
+    proxy.intercept({
+      before: (request) => (request === proxy.requests.find(isList) ? { code } : undefined),
+    });
+    const caches = Array.from({ length: 40 }, (_, index) => record({ kind, namespaces: [`n${index}`] }).cache);
+    await Promise.all(caches.map((cache) => live(cache)));
+    expect(proxy.requests.filter(isList)).toHaveLength(1 + lists);
+  });
+
   test('reads large objects in small pages', async ({ expect }) => {
     const { kind, widget } = await ownKind();
     const padding = 'x'.repeat(500_000);
     for (let index = 0; index < 20; index++) await create(widget(`w${index}`, { padding }));
     const { kube } = await watchThroughProxy();
     const pages = await Array.fromAsync(kube.pages((await kube.resolve(kind))!), ({ items }) => items.length);
-    expect(pages).toEqual([5, ...Array(15).fill(1)]);
+    expect(pages).toEqual([16, ...Array(4).fill(1)]);
   });
 });
 
@@ -141,10 +170,10 @@ describe.concurrent('a long list', () => {
   async function populated(options?: Parameters<typeof watchThroughProxy>[0]) {
     const [namespace, population] = await Promise.all([createNamespace('watch'), Population.install('tiny')]);
     await population.add([namespace], OBJECTS);
-    const { proxy, watches } = await watchThroughProxy(options);
+    const { proxy, kube, watches } = await watchThroughProxy(options);
     const digest = ({ metadata }: any) => metadata.generation;
     const paged = () => proxy.requests.some(({ query }) => query.has('continue'));
-    return { population, proxy, paged, open: () => watches.cache({ kind: population.kind, digest }) };
+    return { population, proxy, kube, paged, open: () => watches.cache({ kind: population.kind, digest }) };
   }
 
   test("comes in one stream from the server's cache, and loses no change that races with it", async ({ expect }) => {
@@ -165,8 +194,8 @@ describe.concurrent('a long list', () => {
     const start = systemClock.now();
     const { population, proxy, open } = await populated({ clock: { ...systemClock, now: () => start } });
     const release = Promise.withResolvers<void>();
-    const firstPages = () => proxy.requests.filter(({ query }) => query.get('limit') === '50').length;
-    proxy.intercept({ before: ({ query }) => (query.get('limit') === '50' ? release.promise : undefined) });
+    const firstPages = () => proxy.requests.filter(({ query }) => query.get('limit') === '16').length;
+    proxy.intercept({ before: ({ query }) => (query.get('limit') === '16' ? release.promise : undefined) });
     const first = open();
     await eventually(() => firstPages() === 1);
     const second = open();
@@ -189,6 +218,17 @@ describe.concurrent('a long list', () => {
     const cache = open();
     await live(cache);
     expect([cache.items.size, paged()]).toEqual([OBJECTS, true]);
+  });
+
+  test('is handed on in parts while a page still arrives', async ({ expect }) => {
+    const { population, kube } = await populated();
+    const resource = (await kube.resolve(population.kind))!;
+    const parts = await Array.fromAsync(kube.pages(resource, { stream: 'Pages' }));
+    const names = parts.flatMap(({ items }) => items.map(({ metadata }) => metadata.name));
+    expect(names).toEqual(population.objects.map(({ name }) => name).sort());
+    expect(parts.filter(({ midway }) => !midway)).toHaveLength(3);
+    expect(Math.max(...parts.map(({ items }) => items.length))).toBeLessThan(500);
+    expect(new Set(parts.map(({ resourceVersion }) => resourceVersion)).size).toBe(1);
   });
 
   test('comes in pages after a stream that was not a whole list', async ({ expect }) => {

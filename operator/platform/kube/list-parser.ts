@@ -13,6 +13,12 @@ const CLOSE_BRACE = 0x7d;
 /** Inside the list's braces and the brackets of its one array, `items`. */
 const AMONG_ITEMS = 2;
 
+export interface ListMeta {
+  resourceVersion: string;
+  continue?: string;
+  remainingItemCount?: number;
+}
+
 /** The parts of a value whose end has yet to come. A chunk may end inside a character. */
 export class Fragments {
   readonly #decoder = new StringDecoder();
@@ -103,10 +109,10 @@ export class ListParser<T> {
     this.#skip = at - length;
   }
 
-  /** The list's version. Throws unless the list was whole. */
-  end(): string {
-    const list = parse<{ metadata?: { resourceVersion?: string } }>(this.#envelope.finish(Buffer.of(), 0, 0));
-    if (!list.metadata?.resourceVersion) throw new Error('the list has no resource version');
-    return list.metadata.resourceVersion;
+  /** Throws unless the list was whole. */
+  end(): ListMeta {
+    const { metadata } = parse<{ metadata?: ListMeta }>(this.#envelope.finish(Buffer.of(), 0, 0));
+    if (!metadata?.resourceVersion) throw new Error('the list has no resource version');
+    return metadata;
   }
 }

@@ -3,22 +3,22 @@ import type { KubeObject } from '../../api/objects.ts';
 import { resourcePath, type Resource } from '../../api/resources.ts';
 import { readBody } from '../read-body.ts';
 import { ApiError } from './errors.ts';
-import { ListParser, MAX_OBJECT_BYTES } from './list-parser.ts';
-import type { Transport } from './transport.ts';
+import { ListParser, MAX_OBJECT_BYTES, type ListMeta } from './list-parser.ts';
+import type { Call, Transport } from './transport.ts';
 
-const FIRST_PAGE_OBJECTS = 50;
+const FIRST_PAGE_OBJECTS = 16;
 const MAX_PAGE_OBJECTS = 1000;
-/** Larger pages outlive the young generation of the heap: a megabyte costs 15 MiB more at the peak, and more CPU. */
-const TARGET_PAGE_BYTES = 256 * 1024;
+/** A larger page that is held whole outlives the young generation of the heap. A streamed one weighs only on the server. */
+const PAGE_BYTES = { whole: 256 * 1024, streamed: 4 * 1024 * 1024 };
 /** A list with more objects than this after its first page is worth reading in one stream. */
 const LONG_LIST_OBJECTS = 1000;
-/** Of a stream, between one page and the next. */
-const STREAMED_PAGE_BYTES = 64 * 1024;
+/** A streamed answer is handed on in parts of this size. */
+const PART_BYTES = 64 * 1024;
 /** The API server gives up after 60 s, and its own error says more than ours. */
 const PAGE_TIMEOUT_MS = 65_000;
 
 interface List<T> {
-  metadata: { resourceVersion?: string; continue?: string; remainingItemCount?: number };
+  metadata: Partial<ListMeta>;
   items: T[] | null;
 }
 
@@ -29,8 +29,11 @@ export interface ListOptions {
   metadataOnly?: boolean;
   /** Objects in the first page. Later pages are sized by their bytes. */
   limit?: number;
-  /** Reads a long list in one stream from the server's cache. Take the pages quickly: the server allows 60 s in all. */
-  streamed?: boolean;
+  /**
+   * `Pages` hands on objects while an answer still arrives, so take them quickly: the server allows 60 s for each.
+   * `List` also asks for a long list in one answer, from the server's cache.
+   */
+  stream?: 'Pages' | 'List';
   /** For each page. */
   timeoutMs?: number;
   signal?: AbortSignal;
@@ -40,6 +43,8 @@ export interface Page<T> {
   items: T[];
   /** The last page has the list's version. An earlier one may have an older version, if the list is streamed. */
   resourceVersion: string;
+  /** The server is still sending the answer that this is a part of. */
+  midway: boolean;
 }
 
 /** Asks for metadata only. A server that cannot do that sends whole objects. */
@@ -53,40 +58,48 @@ export function stampKind(object: KubeObject, { apiVersion, kind }: Resource): v
   object.kind = kind;
 }
 
-/** The number of objects that should fill the next page, going by the last. */
-export function nextLimit(objects: number, bytes: number): number {
-  if (objects === 0) return MAX_PAGE_OBJECTS;
-  return Math.max(1, Math.min(MAX_PAGE_OBJECTS, Math.floor((TARGET_PAGE_BYTES * objects) / bytes)));
-}
-
-async function* streamPages<T extends KubeObject>(
+/** Gives the list's metadata, and the mean size of its objects. */
+async function* readParts<T extends KubeObject>(
   body: Readable,
   resource: Resource,
   notOlderThan: string,
-): AsyncGenerator<Page<T>> {
+): AsyncGenerator<Page<T>, { metadata: ListMeta; objectBytes: number }> {
   const timer = setTimeout(
     () => body.destroy(new Error(`the list of ${resource.plural} did not end`)),
     PAGE_TIMEOUT_MS,
   );
   const parser = new ListParser<T>();
+  const total = { objects: 0, bytes: 0 };
   let items: T[] = [];
-  let bytes = 0;
-  const page = (resourceVersion: string): Page<T> => {
-    for (const item of items) stampKind(item, resource);
-    return { items, resourceVersion };
+  let handedOnAt = 0;
+  const part = (resourceVersion: string, midway: boolean): Page<T> => {
+    total.objects += items.length;
+    return pageOf(items, resource, resourceVersion, midway);
   };
   try {
     for await (const chunk of body as AsyncIterable<Buffer>) {
       parser.push(chunk, items);
-      bytes += chunk.length;
-      if (bytes < STREAMED_PAGE_BYTES) continue;
-      yield page(notOlderThan);
-      [items, bytes] = [[], 0];
+      total.bytes += chunk.length;
+      if (total.bytes - handedOnAt < PART_BYTES) continue;
+      yield part(notOlderThan, true);
+      [items, handedOnAt] = [[], total.bytes];
     }
-    yield page(parser.end());
+    const metadata = parser.end();
+    yield part(metadata.resourceVersion, false);
+    return { metadata, objectBytes: total.bytes / total.objects };
   } finally {
     clearTimeout(timer);
   }
+}
+
+function pageOf<T extends KubeObject>(
+  items: T[],
+  resource: Resource,
+  resourceVersion: string,
+  midway = false,
+): Page<T> {
+  for (const item of items) stampKind(item, resource);
+  return { items, resourceVersion, midway };
 }
 
 export async function* readPages<T extends KubeObject>(
@@ -94,47 +107,61 @@ export async function* readPages<T extends KubeObject>(
   resource: Resource,
   options: ListOptions,
 ): AsyncGenerator<Page<T>> {
-  const { namespace, labelSelector, fieldSelector, metadataOnly, signal, timeoutMs = PAGE_TIMEOUT_MS } = options;
+  const { namespace, labelSelector, fieldSelector, metadataOnly, stream, signal } = options;
   const path = resourcePath(resource, { namespace });
   const headers = metadataOnly ? acceptMetadata('PartialObjectMetadataList') : {};
+  const request = { method: 'GET', path, headers, signal, timeoutMs: options.timeoutMs ?? PAGE_TIMEOUT_MS };
+  const get = (query: Call['query']): Call => ({ ...request, query: { labelSelector, fieldSelector, ...query } });
+  const open = (call: Call): Promise<Readable> =>
+    transport.send(call, (body) => (signal ? addAbortSignal(signal, body) : body));
   let limit = options.limit ?? FIRST_PAGE_OBJECTS;
   let token: string | undefined;
 
-  /** Undefined if the page was too long, and has to be asked for in smaller parts. The bytes do not outlive this call. */
-  async function readPage(): Promise<List<T> | undefined> {
-    const query = { labelSelector, fieldSelector, limit, continue: token };
-    const call = { method: 'GET', path, query, headers, signal, timeoutMs };
+  /** `objectBytes` is infinite after an empty page, which a selector can cause. */
+  function fitLimit(objectBytes: number): void {
+    const objects = Math.floor(PAGE_BYTES[stream ? 'streamed' : 'whole'] / objectBytes);
+    limit = objectBytes === Infinity ? MAX_PAGE_OBJECTS : Math.max(1, Math.min(MAX_PAGE_OBJECTS, objects));
+  }
+
+  /** A page that is too long is asked for again in smaller parts. The bytes do not outlive this call. */
+  async function readWhole(): Promise<List<T>> {
+    const call = get({ limit, continue: token });
     const { bytes, whole } = await transport.send(call, (response) => readBody(response, MAX_OBJECT_BYTES));
-    if (!whole && limit === 1) throw new Error(`${path} sent over ${MAX_OBJECT_BYTES} bytes for one object`);
-    const list = whole ? (JSON.parse(bytes.toString()) as List<T>) : undefined;
-    limit = list ? nextLimit(list.items?.length ?? 0, bytes.length) : Math.ceil(limit / 10);
+    if (!whole) {
+      if (limit === 1) throw new Error(`${path} sent over ${MAX_OBJECT_BYTES} bytes for one object`);
+      limit = Math.ceil(limit / 4);
+      return readWhole();
+    }
+    const list = JSON.parse(bytes.toString()) as List<T>;
+    fitLimit(bytes.length / (list.items?.length ?? 0));
     return list;
   }
 
   /** Undefined if the server refuses, as it does when an old etcd has not told its cache that nothing has changed. */
-  async function openStream(resourceVersion: string): Promise<Readable | undefined> {
-    const query = { labelSelector, fieldSelector, resourceVersion, resourceVersionMatch: 'NotOlderThan' };
-    const call = { method: 'GET', path, query, headers, signal, timeoutMs, patient: false };
+  async function openCached(resourceVersion: string): Promise<Readable | undefined> {
     try {
-      return await transport.send(call, (body) => (signal ? addAbortSignal(signal, body) : body));
+      return await open({ ...get({ resourceVersion, resourceVersionMatch: 'NotOlderThan' }), patient: false });
     } catch (error) {
       if (error instanceof ApiError) return undefined;
       throw error;
     }
   }
 
-  for (;;) {
-    const list = await readPage();
-    if (!list) continue;
-    const { resourceVersion = '', remainingItemCount = 0 } = list.metadata;
+  let version = '';
+  do {
+    if (stream && token) {
+      const read = yield* readParts<T>(await open(get({ limit, continue: token })), resource, version);
+      fitLimit(read.objectBytes);
+      token = read.metadata.continue;
+      continue;
+    }
+    const { metadata, items } = await readWhole();
+    version = metadata.resourceVersion ?? '';
+    token = metadata.continue;
     // The first page gives the present version, which the cache must have reached.
     const body =
-      options.streamed && !token && remainingItemCount > LONG_LIST_OBJECTS && (await openStream(resourceVersion));
-    if (body) return yield* streamPages<T>(body, resource, resourceVersion);
-    const items = list.items ?? [];
-    for (const item of items) stampKind(item, resource);
-    token = list.metadata.continue;
-    yield { items, resourceVersion };
-    if (!token) return;
-  }
+      stream === 'List' && (metadata.remainingItemCount ?? 0) > LONG_LIST_OBJECTS && (await openCached(version));
+    if (body) return void (yield* readParts<T>(body, resource, version));
+    yield pageOf(items ?? [], resource, version);
+  } while (token);
 }

@@ -32,7 +32,7 @@ export interface RequestOptions {
 }
 
 /** The connection failed, so the server may or may not have seen the request. */
-class ConnectionError extends Error {
+export class ConnectionError extends Error {
   /** The server had closed a pooled connection just as we reused it. */
   stale = false;
   /** The handshake failed, as it does once the cluster's CA or our certificate has been replaced. */

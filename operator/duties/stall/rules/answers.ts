@@ -29,6 +29,8 @@ export class Answers {
   listedAt: WallTime = NO_DATE;
   /** Each is later and quicker than the one before, so the slowest of any recent period is here. */
   #slowest: { at: Monotonic; waitedMs: number }[] = [];
+  /** Digests share this copy of the name, instead of each keeping its own. */
+  #lastManager = '';
 
   add(wait: Wait, now: Monotonic): void {
     if (wait.signal === 'Heartbeat') this.lastBeatAt = now;
@@ -54,14 +56,16 @@ export class Answers {
   answeredBy(manager: string): void {
     if (this.managers.size < MAX_MANAGERS) this.managers.add(manager);
   }
-}
 
-/** The field manager of the status, empty if there is none. Undefined if it is not one of those that are named. */
-export function statusManager({ metadata }: KubeObject, named: readonly string[] | undefined): string | undefined {
-  const writers = (metadata.managedFields ?? []).filter(({ subresource }) => subresource === 'status');
-  if (writers.length === 0) return '';
-  if (named) return writers.some(({ manager = '' }) => named.includes(manager)) ? '' : undefined;
-  return writers.reduce((a, b) => ((b.time ?? '') > (a.time ?? '') ? b : a)).manager ?? '';
+  /** The field manager of the status, empty if there is none. Undefined if it is not one of those that are named. */
+  statusManager({ metadata }: KubeObject, named: readonly string[] | undefined): string | undefined {
+    const writers = (metadata.managedFields ?? []).filter(({ subresource }) => subresource === 'status');
+    if (writers.length === 0) return '';
+    if (named) return writers.some(({ manager = '' }) => named.includes(manager)) ? '' : undefined;
+    const manager = writers.reduce((a, b) => ((b.time ?? '') > (a.time ?? '') ? b : a)).manager ?? '';
+    if (manager !== this.#lastManager) this.#lastManager = manager;
+    return this.#lastManager;
+  }
 }
 
 /** Whether the latest write can be the controller's. managedFields count whole seconds, so a tie can. */

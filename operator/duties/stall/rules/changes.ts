@@ -1,7 +1,7 @@
 // Follows each change of an object, and each deletion, until the controller answers it.
 import { changedAt, statusWrittenAt } from '../../../model/managed-fields.ts';
 import type { Monotonic } from '../../../model/time.ts';
-import { mayBeOwnWrite, statusManager, type Answers } from './answers.ts';
+import { mayBeOwnWrite, type Answers } from './answers.ts';
 import { SpecFields } from './edits.ts';
 import type { ObjectDigest, Update } from './kind-tracker.ts';
 import type { KindSettings } from './settings.ts';
@@ -103,7 +103,7 @@ export class Changes {
   }
 
   #answered(wait: Wait, { object, digest, now }: Update, teaches: boolean): void {
-    const answeredBy = statusManager(object, this.#settings.fieldManagers);
+    const answeredBy = this.#answers.statusManager(object, this.#settings.fieldManagers);
     digest.answeredBy = answeredBy;
     digest.answeredMarkers = digest.markers;
     if (answeredBy === undefined) {

@@ -3,7 +3,7 @@ import { objectKey, type KubeObject } from '../../../api/objects.ts';
 import { statusWrittenAt } from '../../../model/managed-fields.ts';
 import { keepsLastHandled } from '../../../model/nudging.ts';
 import { earliest, latest, LONG_AGO, NO_DATE, plus, type Monotonic, type WallTime } from '../../../model/time.ts';
-import { Answers, statusManager } from './answers.ts';
+import { Answers } from './answers.ts';
 import { Changes } from './changes.ts';
 import { markersOf, relabelledSinceAnswer, type SpecPrint } from './edits.ts';
 import type { KindSettings } from './settings.ts';
@@ -200,8 +200,19 @@ export class KindTracker {
 
   #blank(id: number): ObjectDigest {
     this.counts.Exempt++;
-    const unanswered = { answeredMarkers: 0, answeredBy: undefined, dueDate: undefined, seenSecond: -1 };
-    return { id, change: 0, state: 'Exempt', spec: '', markers: 0, extraMs: 0, ...unanswered };
+    // No spread: it would put some fields in a second allocation.
+    return {
+      id,
+      change: 0,
+      state: 'Exempt',
+      spec: '',
+      markers: 0,
+      extraMs: 0,
+      answeredMarkers: 0,
+      answeredBy: undefined,
+      dueDate: undefined,
+      seenSecond: -1,
+    };
   }
 
   /** What an object that is new to us says about its past. */
@@ -209,7 +220,7 @@ export class KindTracker {
     digest.answeredMarkers =
       !live && relabelledSinceAnswer(object, state !== 'CaughtUp') ? ~digest.markers : digest.markers;
     if (state === 'Untouched' || live) return;
-    digest.answeredBy = statusManager(object, this.settings.fieldManagers);
+    digest.answeredBy = this.answers.statusManager(object, this.settings.fieldManagers);
     if (digest.answeredBy === undefined) return;
     this.answers.servedNamespaceOf(object);
     this.answers.listedAt = latest(this.answers.listedAt, statusWrittenAt(object));

@@ -1,6 +1,7 @@
 import { latest, type Monotonic } from '../../../model/time.ts';
 import { backoffMs } from '../../runtime/backoff.ts';
 import { errorMessage, hasCode, retryAfterMs } from '../errors.ts';
+import { ConnectionError } from '../transport.ts';
 
 export type Broken = Extract<WatchState, { live: false }>;
 
@@ -23,6 +24,13 @@ function faultOf(error: unknown): WatchFault {
   if (hasCode(error, 404)) return 'KindMissing';
   if (hasCode(error, 403, 405)) return 'Forbidden';
   return hasCode(error, 429) ? 'Throttled' : 'Unreachable';
+}
+
+/** The server is away, busy or behind, so a smaller request would fare no better. */
+export function isUnavailable(error: unknown): boolean {
+  return (
+    faultOf(error) !== 'ConversionFailed' && (error instanceof ConnectionError || hasCode(error, 429, 502, 503, 504))
+  );
 }
 
 export function brokenBy(error: unknown): Broken {

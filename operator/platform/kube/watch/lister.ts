@@ -5,11 +5,13 @@ import { sleep } from '../../runtime/sleep.ts';
 import type { ListOptions, Page } from '../pages.ts';
 import { Audience } from './audience.ts';
 import type { WatchContext } from './context.ts';
-import { brokenBy, retryDelayMs } from './faults.ts';
+import { brokenBy, isUnavailable, retryDelayMs } from './faults.ts';
 import type { Subscription } from './subscription.ts';
 
 /** Caches that join within this time share their lists. */
 const GATHER_MS = 10;
+/** With this many lists running or wanted, as at our start, newcomers wait for as long as more keep coming, within bounds. */
+const CROWD = { lists: 6, roundMs: 400, rounds: 25 };
 /** A list that began this recently starts again for a newcomer that needs the same one, instead of running twice. */
 const REJOIN_MS = 2000;
 /** Past this many namespaces, one list of everything is cheaper than one of each. */
@@ -47,6 +49,9 @@ interface Job {
   stop: AbortController;
   /** Starting again does not move it, so newcomers cannot hold a list up for good. */
   openUntil: number;
+  failures: number;
+  /** Pages work wherever one long answer does not, as when the server cuts it off. */
+  stream: ListOptions['stream'];
 }
 
 /** Fills the subscriptions of one feed while its watch goes on. A list that fails affects only those that it serves. */
@@ -67,13 +72,20 @@ export class Lister {
   fill(subscription: Subscription): void {
     if (subscription.state.live || this.#jobs.has(subscription)) return;
     this.#waiting.add(subscription);
-    this.#gather();
+    void this.#gather();
   }
 
-  #gather(): void {
+  async #gather(): Promise<void> {
     if (this.#gathering || this.#waiting.size === 0) return;
     this.#gathering = true;
-    setTimeout(() => this.#startJobs(), GATHER_MS);
+    await sleep(GATHER_MS);
+    const wanted = new Set(this.#waiting.values().map(({ namespace }) => namespace));
+    let rounds = this.#reading.size + wanted.size >= CROWD.lists ? CROWD.rounds : 0;
+    for (let gathered = 0; rounds-- > 0 && this.#waiting.size > gathered;) {
+      gathered = this.#waiting.size;
+      await sleep(CROWD.roundMs);
+    }
+    this.#startJobs();
   }
 
   cancel(subscription: Subscription): void {
@@ -101,24 +113,28 @@ export class Lister {
       }
       const earlier = [...(same?.audience.all ?? [])];
       for (const subscription of earlier) this.cancel(subscription);
-      this.#start([...earlier, ...group], 0, same?.openUntil ?? now + REJOIN_MS);
+      this.#start([...earlier, ...group], {
+        failures: 0,
+        stream: 'List',
+        openUntil: same?.openUntil ?? now + REJOIN_MS,
+      });
     }
   }
 
-  #start(group: Subscription[], failures: number, openUntil = -Infinity): void {
-    const job = { audience: new Audience(group), stop: new AbortController(), openUntil };
+  #start(group: Subscription[], attempt: Omit<Job, 'audience' | 'stop'>): void {
+    const job = { audience: new Audience(group), stop: new AbortController(), ...attempt };
     for (const subscription of group) this.#jobs.set(subscription, job);
-    void this.#run(job, failures);
+    void this.#run(job);
   }
 
-  async #run(job: Job, failures: number): Promise<void> {
+  async #run(job: Job): Promise<void> {
+    const { failures } = job;
     const { all } = job.audience;
     try {
-      // Pages work wherever a stream does not, as when the server cuts it off.
       this.#reading.add(job);
-      await this.#list(job, failures === 0).finally(() => {
+      await this.#list(job).finally(() => {
         this.#reading.delete(job);
-        this.#gather();
+        void this.#gather();
       });
       for (const subscription of all) {
         this.#jobs.delete(subscription);
@@ -130,28 +146,32 @@ export class Lister {
       if (all.size > 0 && failures === 0) this.#context.log.warn(facts, 'list failed');
       for (const subscription of all) subscription.settle(broken);
       await sleep(retryDelayMs(error, failures + 1, this.#context.timing.retryCapMs), job.stop.signal);
-      // Each namespace tries alone, so that an object which cannot be read holds up only its own.
-      const byNamespace = Map.groupBy(all, ({ namespace }) => namespace);
-      for (const group of byNamespace.values()) this.#start(group, failures + 1);
+      // An object that cannot be read must hold up only its own namespace, so each then tries alone.
+      const asBefore = isUnavailable(error);
+      const next = { failures: failures + 1, stream: asBefore ? job.stream : 'Pages', openUntil: -Infinity };
+      for (const group of Map.groupBy(all, ({ namespace }) => asBefore || namespace).values()) this.#start(group, next);
     }
   }
 
-  async #list({ audience, stop: { signal } }: Job, streamed: boolean): Promise<void> {
+  async #list({ audience, stop: { signal }, stream }: Job): Promise<void> {
     const { resource, selectors } = this.#scope;
     const { namespace, fieldSelector: byName } = narrowestList([...audience.all]);
     const fieldSelector = [selectors.fieldSelector, byName].filter(Boolean).join(',');
-    const options = { ...selectors, namespace, fieldSelector, metadataOnly: !audience.needsBody(), streamed, signal };
+    const options = { ...selectors, namespace, fieldSelector, metadataOnly: !audience.needsBody(), stream, signal };
     const pages = this.#context.kube.pages(resource, options)[Symbol.asyncIterator]();
     for (const subscription of audience.all) subscription.beginList();
     let version = '';
+    // A turn covers a whole answer, so that few are open at once.
     const readPage = async (): Promise<boolean> => {
-      const next = await pages.next();
-      if (next.done) return false;
-      deliver(next.value, audience, version);
-      version = next.value.resourceVersion;
-      // A list that waits for its next turn still refers to this page, and hundreds may be waiting.
-      next.value.items.length = 0;
-      return true;
+      for (;;) {
+        const { done, value: page } = await pages.next();
+        if (done) return false;
+        deliver(page, audience, version);
+        version = page.resourceVersion;
+        // A list that waits for its next turn still refers to this page, and hundreds may be waiting.
+        page.items.length = 0;
+        if (!page.midway) return true;
+      }
     };
     while (await this.#context.pageTurn(readPage));
   }

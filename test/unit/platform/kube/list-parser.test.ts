@@ -5,7 +5,7 @@ import { ListParser, MAX_OBJECT_BYTES } from '../../../../operator/platform/kube
 function read(text: string, chunkBytes: number) {
   const [parser, bytes, items] = [new ListParser(), Buffer.from(text), [] as unknown[]];
   for (let at = 0; at < bytes.length; at += chunkBytes) parser.push(bytes.subarray(at, at + chunkBytes), items);
-  return { items, version: parser.end() };
+  return { items, version: parser.end().resourceVersion };
 }
 
 const metadata = { resourceVersion: '7', nested: { list: [{}] } };
