@@ -8,7 +8,6 @@ import { hangSince, isClear, suspectOf } from './hangs.ts';
 import type { KindView } from './kind-view.ts';
 import {
   canTouch,
-  channelOf,
   lastHeard,
   MISSES_TO_WITNESS,
   probeStep,
@@ -16,6 +15,7 @@ import {
   type ProbeStep,
 } from './probes.ts';
 import { running, timerRate } from './queue-history.ts';
+import { channelOf } from './reaction.ts';
 import { waitEvidence, type Wait } from './wait.ts';
 import { brokenPromises, plainChanges, totalSilence, undelivered } from './witnesses.ts';
 import { describeStall, describeUnanswered } from './wording.ts';

@@ -1,6 +1,7 @@
 // Whether a touch got a reaction. Silence counts only where a healthy controller could not have been silent.
 import type { QueueReading } from '../../../model/queues.ts';
 import { plus, type Monotonic } from '../../../model/time.ts';
+import type { ObservedKind } from './facts.ts';
 import type { ProbeInput } from './probes.ts';
 import { counterOf, hasGauges, isIdle, running, type QueueHistory } from './queue-history.ts';
 
@@ -35,6 +36,11 @@ export interface Round {
 
 export type Seen =
   { result: 'Reacted' | 'Silent' | 'Unclear' } | { round: Round; wantsReading: boolean; deadline: Monotonic };
+
+export function channelOf({ tracker }: ObservedKind, queue: QueueHistory | undefined): Channel {
+  if (tracker.settings.echoes) return 'Echo';
+  return queue && counterOf(queue.reading) !== undefined ? 'Counter' : 'None';
+}
 
 /** How long an idle controller gets to react. */
 export function patienceMs(limitMs: number): number {
