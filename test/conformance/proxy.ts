@@ -14,7 +14,11 @@ export async function startProxy(program: 'proxy' | 'slow-link'): Promise<string
   };
   const [name, namespace] = [program, await createNamespace('proxy')];
   const image = await importImage({ name, base: 'node', files, entrypoint: ['node', '/app/proxy.mts'] });
-  const container = { readinessProbe: { tcpSocket: { port: 443 }, periodSeconds: 1, timeoutSeconds: 10 } };
+  const container = {
+    readinessProbe: { tcpSocket: { port: 443 }, periodSeconds: 1, timeoutSeconds: 10 },
+    // With a smaller share of a busy node than its clients, it lets their TLS handshakes time out, and they crash.
+    resources: { requests: { cpu: program === 'proxy' ? '200m' : '50m' } },
+  };
   await rolledOut(await apply(deployment({ namespace, name, image, container })));
   const [{ status }] = await podsOf(namespace, name);
   return status.podIP;

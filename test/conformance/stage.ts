@@ -16,6 +16,8 @@ export async function setStage(installations: Installation[], namespaces: string
   const values = {
     // The script breaks all controllers at once, which would otherwise count as a fault of the cluster.
     massStallMinimum: installations.length + 1,
+    // On a busy node, no smaller a share than the controllers that it watches.
+    resources: { requests: { cpu: '100m' } },
     restartCap: { restarts: 100, per: '10m' },
     metricsTokenTargets: installations
       .filter(({ anonymousMetrics }) => !anonymousMetrics)

@@ -43,7 +43,7 @@ export class Subject {
     const pod = this.workload.spec.template.spec;
     this.proxy.route(pod);
     // The lab is too small for the requests, and a liveness probe would cure a frozen process before we could.
-    const forLab = { imagePullPolicy: 'Never', resources: { requests: { cpu: '100m' } }, livenessProbe: undefined };
+    const forLab = { imagePullPolicy: 'Never', resources: { requests: { cpu: '50m' } }, livenessProbe: undefined };
     Object.assign(pod.containers[0], forLab);
     await lab.applyAll(manifests.filter(({ kind }) => FIRST.includes(kind)));
     await lab.applyAll(manifests.filter(({ kind }) => !FIRST.includes(kind)));

@@ -26,19 +26,30 @@ async function largeSecrets(): Promise<lab.Ref[]> {
 
 export const clusterApiOperatorCases: Cases = {
   "An AddonProvider's wake-up is lost in a restart": asShipped(async (subject) => {
+    const { workload, objects, sampleNamespace } = subject;
+    const addon = lab.ref('Deployment', sampleNamespace, objects[0]!.metadata?.name);
     const pod = await subject.workingPod();
+    await lab.patch(addon, { spec: { minReadySeconds: 3600, progressDeadlineSeconds: 7200 } });
+    await lab.waitForCondition(objects[0]!, 'Ready', { status: 'False', ...PATIENCE });
+    // The Deployment turns available while the operator is away, and its successor drops create events.
+    await lab.patch(workload, { spec: { replicas: 0 } });
+    await lab.eventually(async () => !(await lab.find(pod)), PATIENCE);
+    await lab.patch(addon, { spec: { minReadySeconds: 0 } });
+    await lab.waitForCondition(addon, 'Available', PATIENCE);
     const opened = await incidentsFromNow(subject);
     const start = performance.now();
-    await lab.remove(pod);
+    await lab.patch(workload, { spec: { replicas: 1 } });
     const incident = await incidentOf(
       opened,
       ({ spec, status }) => spec.class === 'LostWakeup' && status.summary.includes('AddonProvider'),
     );
     const named = performance.now();
-    await recovered(incident);
     await subject.answered();
+    const woken = secondsSince(named);
+    assert(woken < 30, `It took ${woken} s, so its own resync may have woken it`);
+    await recovered(incident);
     await assertNotBlamed(opened);
-    return { outcome: 'passed', remark: `woken in ${secondsSince(named)} s`, seconds: secondsSince(start) };
+    return { outcome: 'passed', remark: `woken in ${woken} s`, seconds: secondsSince(start) };
   }),
 
   'The server cuts off its list of 50 MB of Secrets': asShipped(async (subject) => {

@@ -66,7 +66,7 @@ export const kopfCases: Cases = {
     // What `kopf freeze` writes.
     const freezer = { priority: 100, lifetime: 3600, lastseen: new Date().toISOString() };
     await lab.patch(peering, { status: { freezer } });
-    await lab.waitForCondition(subject.installation.policy, 'Responsive', { reason: 'StandingBy', ...PATIENCE });
+    await lab.eventually(async () => (await lab.logsOf(await subject.pod())).includes('Pausing operations'), PATIENCE);
     await subject.change();
     return () => isEveryOneUnanswered(subject, subject.objects);
   }),
