@@ -29,6 +29,8 @@ export const clusterApiOperatorCases: Cases = {
     const { workload, objects, sampleNamespace } = subject;
     const addon = lab.ref('Deployment', sampleNamespace, objects[0]!.metadata?.name);
     const pod = await subject.workingPod();
+    // A pod from before the change would keep it available.
+    await lab.rolledOut(addon, PATIENCE);
     await lab.patch(addon, { spec: { minReadySeconds: 3600, progressDeadlineSeconds: 7200 } });
     await lab.waitForCondition(objects[0]!, 'Ready', { status: 'False', ...PATIENCE });
     // The Deployment turns available while the operator is away, and its successor drops create events.
@@ -57,7 +59,10 @@ export const clusterApiOperatorCases: Cases = {
     const [link, secrets] = [await startProxy('slow-link'), await largeSecrets()];
     const opened = await incidentsFromNow(subject);
     const start = performance.now();
-    await lab.patch(workload, { spec: { template: { spec: { hostAliases: hostAliases(link) } } } });
+    const { containers } = (await lab.get(workload)).spec.template.spec;
+    // Only with this does it list every Secret.
+    containers[0].args.push('--watch-configsecret');
+    await lab.patch(workload, { spec: { template: { spec: { containers, hostAliases: hostAliases(link) } } } });
     const incident = await incidentOf(opened, ({ spec }) => spec.class === 'StartupFailure');
     const remark = `named after ${secondsSince(start)} s: ${incident.status.summary}`;
     await lab.eventually(async () => {
