@@ -6,14 +6,7 @@ import type { StallFacts } from './facts.ts';
 import type { Alibi, Finding, Stall, Unanswered } from './finding.ts';
 import { hangSince, isClear, suspectOf } from './hangs.ts';
 import type { KindView } from './kind-view.ts';
-import {
-  canTouch,
-  lastHeard,
-  MISSES_TO_WITNESS,
-  probeStep,
-  type ProbeInput,
-  type ProbeStep,
-} from './probes.ts';
+import { canTouch, lastHeard, MISSES_TO_WITNESS, probeStep, type ProbeInput, type ProbeStep } from './probes.ts';
 import { running, timerRate } from './queue-history.ts';
 import { channelOf } from './reaction.ts';
 import { waitEvidence, type Wait } from './wait.ts';
