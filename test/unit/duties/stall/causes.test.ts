@@ -218,6 +218,15 @@ test.for<[string, object, string | undefined]>([
     'Forbidden',
   ],
   [
+    'a right that its profile names, where all its kinds are cluster-scoped',
+    {
+      profile: { rights: [{ resource: 'secrets', verbs: ['update'] }] },
+      kinds: [{ ...widgets, resource: { ...widgets.resource, namespaced: false }, namespaces: 'all' }],
+      lacks: ['update secrets'],
+    },
+    'Forbidden',
+  ],
+  [
     'failing objects and a new refusal',
     {
       log: at(60, refusal('delete', 'pods')),

@@ -50,7 +50,9 @@ function needsOfKind(kind: HandledKind): Need[] {
 
 export function neededRights(kinds: HandledKind[], { rights = [] }: Profile, ownNamespace: string): Need[] {
   const scopes = kinds.filter(({ resource }) => resource.namespaced).map(({ namespaces }) => namespaces);
-  const handled = scopes.includes('all') ? 'all' : [...new Set(scopes.flat())];
+  // A controller with cluster-scoped kinds alone is confined to no namespace.
+  const isClusterWide = scopes.includes('all') || (kinds.length > 0 && scopes.length === 0);
+  const handled = isClusterWide ? 'all' : [...new Set(scopes.flat())];
   const named = rights.flatMap(({ group = '', resource: path, verbs, where }) => {
     const [resource = '', subresource] = path.split('/');
     return places(where === 'own' ? [ownNamespace] : handled).flatMap((namespace) =>
