@@ -1,8 +1,8 @@
 // Meets resyncPeriod where the controller has no setting for it: one nudge for each object, spread over the period.
 import { millis } from '../../api/duration.ts';
 import type { Hold, NudgeGate } from '../../model/gates.ts';
+import { wantsResync } from '../../model/nudging.ts';
 import { NEVER, plus, type Monotonic } from '../../model/time.ts';
-import type { WatchedKind } from '../../model/watched-kind.ts';
 import { knobFor } from '../../podspec/knobs.ts';
 import type { PolicyContext } from '../../target/context.ts';
 import { nudge } from '../../target/nudge.ts';
@@ -13,10 +13,6 @@ import { upSince } from './rules/uptime.ts';
 const TICK_MS = 1000;
 /** For one kind. Past this rate, a resync takes longer than its period. */
 const MAX_NUDGES_PER_TICK = 10;
-
-export function wantsResync({ rule, facts }: WatchedKind): boolean {
-  return rule.resyncPeriod !== undefined && typeof facts.nudge === 'object';
-}
 
 export class Resync {
   readonly #watch: StallWatch;
