@@ -44,7 +44,7 @@ async function check(
     // The controller cannot be working on what it may not list.
     if (!(await context.targetMay('list', resource, namespace))) continue;
     try {
-      for await (const object of kube.list(resource, { namespace })) {
+      for await (const object of kube.list(resource, { namespace, stream: 'List' })) {
         if (isOverdue?.(object, guard)) continue;
         const verdict = inFlight(object);
         const name = `${guard.kind} ${objectKey(object.metadata)}`;

@@ -9,7 +9,7 @@ import { ratio, seconds, timed, type Part } from './report.ts';
 const SAMPLE_SECONDS = 5;
 const READS = {
   'status -A': 'watchpolicies,watchincidents',
-  rbac: 'watchpolicies,deployments,clusterroles',
+  'rbac -A': 'watchpolicies,deployments,clusterroles',
   'suggest -A --sample=1s':
     'deployments,pods,roles,rolebindings,clusterroles,clusterrolebindings,customresourcedefinitions',
 };

@@ -108,7 +108,7 @@ async function compare({ report }: Bench, population: Population, { events, perS
   ]);
   const usages = contenders.map(({ usage }) => usage);
   // Lets the compilers settle.
-  await population.stream(events, perSecond);
+  await population.stream(3 * events, perSecond);
   const [cost = NaN, informer = NaN] = await cpuPerEvent(usages, events, () => population.stream(events, perSecond));
   const [ours = NaN, node = NaN, go = NaN] = usages.map(({ peakMiB }) => peakMiB);
   await Promise.all(contenders.map((contender) => contender.stop()));

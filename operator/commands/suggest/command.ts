@@ -1,4 +1,3 @@
-import pLimit from 'p-limit';
 import { formatDuration } from '../../api/duration.ts';
 import { objectKey } from '../../api/objects.ts';
 import { compareText } from '../../api/order.ts';
@@ -10,33 +9,32 @@ import { measuredOf } from '../doctor/sample/measured.ts';
 import { takeSample, type SampleOptions } from '../doctor/sample/take.ts';
 import type { ClusterFlags, OutputFlags, ProfileFlags } from '../flags.ts';
 import { printResult, warn } from '../output.ts';
-import { ClusterReader } from '../survey/reader.ts';
+import { ClusterReader, quietWatches } from '../survey/reader.ts';
 import { readClusterFacts, survey, type Survey } from '../survey/survey.ts';
 import { plain } from '../text.ts';
 import { commentedYaml, commentLines } from './commented.ts';
 import { draftPolicy, type Draft } from './draft.ts';
 import { describeMissingGrants } from './grants.ts';
-import { findPauseMarks } from './pause-marks.ts';
+import { watchPauseMarks } from './pause-marks.ts';
 import { surveyOne, type Choice } from './target.ts';
 
 export interface SuggestFlags extends ClusterFlags, OutputFlags, ProfileFlags, SampleOptions, Choice {}
-
-const LISTS_AT_ONCE = 4;
 
 async function draftAll(reader: ClusterReader, found: Survey, flags: SuggestFlags): Promise<Draft[]> {
   const byController = Map.groupBy(found.claims, ({ controller }) => controller);
   const claims = [...byController.values()].flatMap((all) =>
     all.toSorted((a, b) => Number(a.empty) - Number(b.empty)).slice(0, MAX_KINDS),
   );
-  const [sample, marks] = await Promise.all([
-    takeSample(reader, { ...found, claims }, flags),
-    pLimit(LISTS_AT_ONCE).map(claims, (claim) => findPauseMarks(reader, claim)),
-  ]);
+  const watches = quietWatches(reader.kube);
+  // In the same turn as the sample's caches, so that one list serves both.
+  const marks = claims.map((claim) => watchPauseMarks(watches, claim));
+  const sample = await takeSample(reader, watches, { ...found, claims }, flags);
+  watches.close();
   const seen = claims.map((claim, index) => ({
     claim,
     measured: measuredOf(sample, claim),
     heartbeat: sample.kinds.find((kind) => kind.claim === claim)?.writes.heartbeats.find(sample.endedAt),
-    pauseMarks: marks[index] ?? [],
+    pauseMarks: marks[index]?.() ?? [],
   }));
   const names = new Set<string>();
   const drafts = [...Map.groupBy(seen, ({ claim }) => claim.controller)].map(([controller, kinds]) => {

@@ -2,8 +2,8 @@
 import type { PauseMarker } from '../../api/kind-schema.ts';
 import type { ObjectMeta } from '../../api/objects.ts';
 import { kindFacts } from '../../model/kind-facts.ts';
+import type { Watches } from '../../platform/kube/watches.ts';
 import type { Claim } from '../../target/discovery/claims.ts';
-import { ClusterReader } from '../survey/reader.ts';
 
 const PAUSING =
   /paus|suspend|hibernat|unmanaged|freeze|frozen|^ignored?$|(skip|stop|disable|ignore|no).?reconcil|reconcil\w*.?(disable|skip|stop|off)/i;
@@ -25,22 +25,22 @@ export function pauseLikeKeys({ labels, annotations }: ObjectMeta, known: PauseM
   return [...found('label', labels), ...found('annotation', annotations)];
 }
 
-/** The commonest first. A paused object is rare, so it reads the metadata of all. */
-export async function findPauseMarks(
-  reader: ClusterReader,
-  { controller, resource, visible, empty }: Claim,
-): Promise<PauseMark[]> {
-  if (empty) return [];
+/** A paused object is rare, so it looks at all. The function that it gives says what is there now, the commonest first. */
+export function watchPauseMarks(watches: Watches, { controller, resource, visible, empty }: Claim): () => PauseMark[] {
+  if (empty) return () => [];
   const { pause = [] } = kindFacts(controller.profile, resource);
-  const marks = new Map<string, PauseMark>();
-  const tally = ({ metadata }: { metadata: ObjectMeta }): undefined => {
-    for (const mark of pauseLikeKeys(metadata, pause)) {
-      const id = `${mark.place} ${mark.key}`;
-      marks.set(id, { ...mark, objects: (marks.get(id)?.objects ?? 0) + 1 });
-    }
-  };
-  for (const namespace of visible === 'all' ? [undefined] : visible) {
-    await reader.collect(resource, tally, { namespace, metadataOnly: true });
-  }
-  return [...marks.values()].sort((a, b) => b.objects - a.objects).slice(0, MOST_MARKS);
+  const { items } = watches.cache({
+    kind: resource,
+    namespaces: visible === 'all' ? undefined : visible,
+    metadataOnly: true,
+    digest({ metadata }) {
+      const found = pauseLikeKeys(metadata, pause);
+      return found.length > 0 ? found : undefined;
+    },
+  });
+  return () =>
+    [...Map.groupBy([...items.values()].flat(), ({ place, key }) => `${place} ${key}`).values()]
+      .flatMap((same) => same.slice(0, 1).map((mark) => ({ ...mark, objects: same.length })))
+      .sort((a, b) => b.objects - a.objects)
+      .slice(0, MOST_MARKS);
 }

@@ -16,7 +16,7 @@ import type { StallWatch } from './kind-watch.ts';
 import type { LostWakeup } from './rules/finding.ts';
 import { nudgeDue, MAX_NUDGES } from './rules/nudges.ts';
 import type { Disagreement, OwnedDigest, OwnershipTracker } from './rules/ownership.ts';
-import { markOf } from './rules/signals.ts';
+import { markOf } from './rules/marks.ts';
 import { upSince } from './rules/uptime.ts';
 
 /** Objects woken in one pass, and what each owns. */

@@ -7,7 +7,7 @@ import type { WatchState } from '../../../platform/kube/watch/faults.ts';
 import type { Watches } from '../../../platform/kube/watches.ts';
 import { systemClock as clock } from '../../../platform/runtime/clock.ts';
 import { sleep } from '../../../platform/runtime/sleep.ts';
-import { quietWatches, type ClusterReader } from '../../survey/reader.ts';
+import type { ClusterReader } from '../../survey/reader.ts';
 import type { Survey } from '../../survey/survey.ts';
 import { counted } from '../../text.ts';
 import { subjectOf, type Subject } from '../subjects.ts';
@@ -72,15 +72,17 @@ export function watchingLabel(kinds: number, controllers: number): string {
 }
 
 /** One sample of everything that the survey found. */
-export async function takeSample(reader: ClusterReader, survey: Survey, options: SampleOptions): Promise<Sample> {
-  const watches = quietWatches(reader.kube);
+export async function takeSample(
+  reader: ClusterReader,
+  watches: Watches,
+  survey: Survey,
+  options: SampleOptions,
+): Promise<Sample> {
   const kinds = [...Map.groupBy(survey.claims, ({ controller }) => controller)].flatMap(([controller, claims]) =>
     openKinds(watches, subjectOf(controller, claims, options), survey),
   );
   await untilListed(kinds);
   const label = watchingLabel(kinds.length, survey.controllers.length);
   if (kinds.length > 0) await withProgress(label, options.sample, sleep(options.sample));
-  const sample = endSample(reader, kinds, options.sample);
-  watches.close();
-  return sample;
+  return endSample(reader, kinds, options.sample);
 }

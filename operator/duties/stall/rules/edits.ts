@@ -4,7 +4,7 @@ import { FIELD_MANAGER, GROUP } from '../../../api/names.ts';
 import type { KubeObject } from '../../../api/objects.ts';
 import { manages, statusWrittenAt } from '../../../model/managed-fields.ts';
 import { NO_DATE, parseTime } from '../../../model/time.ts';
-import { markOf } from './signals.ts';
+import { markOf } from './marks.ts';
 
 const MAX_DEPTH = 3;
 const MAX_FIELDS_PER_OBJECT = 48;
@@ -19,15 +19,16 @@ export type SpecPrint = string;
 
 /** The spec fields of one kind, and the sets of them whose edits its controller has answered. */
 export class SpecFields {
-  readonly #numbers = new Map<string, number>();
+  /** By the mark of the field's path. */
+  readonly #numbers = new Map<number, number>();
   readonly #answered: number[][] = [];
 
   print({ spec }: KubeObject): SpecPrint {
     const bytes: number[] = [];
     let others = 0;
-    const visit = (value: unknown, path: string, depth: number): void => {
+    const visit = (value: unknown, path: number, depth: number): void => {
       if (isRecord(value) && depth < MAX_DEPTH) {
-        for (const key in value) visit(value[key], `${path}.${key}`, depth + 1);
+        for (const key in value) visit(value[key], markOf(key, path), depth + 1);
         return;
       }
       const number = bytes.length < 3 * MAX_FIELDS_PER_OBJECT ? this.#numberOf(path) : OTHER_FIELDS;
@@ -35,7 +36,7 @@ export class SpecFields {
       if (number === OTHER_FIELDS) others = Math.imul(others, 31) + mark;
       else bytes.push(number, mark & 255, (mark >> 8) & 255);
     };
-    visit(spec, '', 0);
+    visit(spec, 0, 0);
     if (others !== 0) bytes.push(OTHER_FIELDS, others & 255, (others >> 8) & 255);
     return String.fromCharCode(...bytes);
   }
@@ -60,7 +61,7 @@ export class SpecFields {
     return holdsOne && fields.every((field) => this.#answered.some((edit) => edit.includes(field)));
   }
 
-  #numberOf(path: string): number {
+  #numberOf(path: number): number {
     if (!this.#numbers.has(path) && this.#numbers.size < OTHER_FIELDS) this.#numbers.set(path, this.#numbers.size);
     return this.#numbers.get(path) ?? OTHER_FIELDS;
   }

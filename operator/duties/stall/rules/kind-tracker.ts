@@ -6,8 +6,9 @@ import { earliest, latest, LONG_AGO, NO_DATE, plus, type Monotonic, type WallTim
 import { Answers } from './answers.ts';
 import { Changes } from './changes.ts';
 import { markersOf, relabelledSinceAnswer, type SpecPrint } from './edits.ts';
+import { markOfUid } from './marks.ts';
 import type { KindSettings } from './settings.ts';
-import { markOf, SignalReader, type Reading, type Signal } from './signals.ts';
+import { SignalReader, type Reading, type Signal } from './signals.ts';
 import { Timers } from './timers.ts';
 import { isChange, type Wait } from './wait.ts';
 
@@ -89,7 +90,7 @@ export class KindTracker {
     now: Monotonic,
   ): ObjectDigest {
     const key = objectKey(object.metadata);
-    const id = markOf(object.metadata.uid);
+    const id = markOfUid(object.metadata.uid);
     if (previous && previous.id !== id) this.remove(key, previous);
     const before = previous?.id === id ? previous : undefined;
     const change = this.reader.changeMark(object);
@@ -186,7 +187,7 @@ export class KindTracker {
 
   /** Whether this fresh copy of the object still lacks the answer that `wait` is for. */
   stillWaiting(wait: Wait, object: KubeObject): boolean {
-    if (markOf(object.metadata.uid) !== wait.id || this.#isPaused(object)) return false;
+    if (markOfUid(object.metadata.uid) !== wait.id || this.#isPaused(object)) return false;
     if (!isChange(wait) && wait.signal !== 'Deletion') return this.timers.stillWaiting(wait, object);
     const { state } = this.reader.read(object);
     return state !== 'CaughtUp' && state !== 'Released' && this.reader.answerMark(object) === wait.mark;

@@ -1,6 +1,5 @@
 // Progress signals: what one version of one object says about whether the controller has answered.
 import { isDeepStrictEqual } from 'node:util';
-import { crc32 } from 'node:zlib';
 import { compilePredicate, type Predicate } from '../../../api/cel.ts';
 import { parseDuration } from '../../../api/duration.ts';
 import { isRecord, splitPath, valueAt } from '../../../api/field-path.ts';
@@ -10,6 +9,7 @@ import type { Resource } from '../../../api/resources.ts';
 import { asGeneration, conditionGeneration, reportsFailure } from '../../../model/conditions.ts';
 import { LAST_HANDLED_SUFFIX, statusWrittenAt } from '../../../model/managed-fields.ts';
 import { NO_DATE, parseTime, type WallTime } from '../../../model/time.ts';
+import { markOf, timelessMarkOf } from './marks.ts';
 
 export type Signal = Exclude<NonNullable<Progress['signal']>, 'Auto' | 'None'> | 'Request' | 'DueDate';
 
@@ -26,13 +26,7 @@ export type Reading =
 
 /** Annotations beside the last-handled one that do not mean that a handler is at work. */
 const BOOKKEEPING = /\/(last-handled-configuration|touch-dummy|[a-z]+-managed)$/;
-const TIME_STAMP = /\d{4}-\d\d-\d\dT\d\d:\d\d:[\d.]+/g;
 const UNKNOWN: Reading = { state: 'Unknown' };
-
-/** A 32-bit mark that changes when the value does. */
-export function markOf(value: unknown): number {
-  return crc32(JSON.stringify(value) ?? '') | 0;
-}
 
 function outcome(signal: Signal, caughtUp: boolean | undefined): Reading {
   return caughtUp === undefined ? UNKNOWN : { state: caughtUp ? 'CaughtUp' : 'Behind', signal };
@@ -76,8 +70,7 @@ export class SignalReader {
       path === undefined ? [] : [this.#keysOf(path)],
     );
     const status = valueAt(paths.reduce<unknown>(without, object), ['status']);
-    const written = JSON.stringify([status, object.metadata.finalizers, this.#progressAnnotations(object)]);
-    return crc32(written.replaceAll(TIME_STAMP, '')) | 0;
+    return timelessMarkOf([status, object.metadata.finalizers, this.#progressAnnotations(object)]);
   }
 
   /** The controller has tried and failed, or is retrying. The same failure again writes nothing new. */

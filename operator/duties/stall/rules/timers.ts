@@ -3,8 +3,9 @@ import { objectKey, type KubeObject } from '../../../api/objects.ts';
 import { earliest, NO_DATE, type Monotonic, type WallTime } from '../../../model/time.ts';
 import type { Answers } from './answers.ts';
 import type { ObjectDigest, Update } from './kind-tracker.ts';
+import { markOf } from './marks.ts';
 import type { KindSettings } from './settings.ts';
-import { markOf, type SignalReader } from './signals.ts';
+import type { SignalReader } from './signals.ts';
 import { changeFacts, type Wait } from './wait.ts';
 
 const NO_DUE_DATE = Infinity as WallTime;
