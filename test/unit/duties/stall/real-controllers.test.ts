@@ -163,7 +163,7 @@ describe('healthy', () => {
     expectLeftAlone(world.pass(3 * HOUR), ['Unanswered Open'], 'False Unanswered');
   });
 
-  /** It keeps status.reconciledAt, unless the spec is invalid. Then it writes a condition that has no `status`. */
+  /** It says when and what it compared, unless the spec is invalid. Then it writes a condition that has no `status`. */
   const argo = (skipped = new Set<string>()) =>
     shipped('argo-cd', 'Application', {
       metrics: 'queue',
@@ -173,7 +173,8 @@ describe('healthy', () => {
       answers(object, store) {
         if (skipped.has(nameOf(object))) return;
         const invalid = { conditions: [{ type: 'InvalidSpecError', message: 'No such project' }] };
-        const status = object.spec.project === 'missing' ? invalid : { reconciledAt: stamp(store.time.now) };
+        const compared = { reconciledAt: stamp(store.time.now), sync: { comparedTo: { source: object.spec.source } } };
+        const status = object.spec.project === 'missing' ? invalid : compared;
         store.setStatus(nameOf(object), status);
       },
     }).pass(30 * MINUTE);
