@@ -10,7 +10,7 @@ lease: { name: operator.keda.sh }
 metrics: { port: 8080 }
 # KEDA scales by status.lastActiveTime, so that path must never be damped.
 defaults:
-  # There is no observedGeneration, so only new objects are judged. It ignores other annotations, so there are no probes.
+  # There is no observedGeneration, so only new objects show an answer. It ignores other annotations, so there are no probes.
   progress: { signal: Expression, expression: has(object.status) && has(object.status.conditions) }
   pause:
     - annotation: autoscaling.keda.sh/paused

@@ -6,18 +6,21 @@ import { SpecFields } from './edits.ts';
 import type { ObjectDigest, Update } from './kind-tracker.ts';
 import type { KindSettings } from './settings.ts';
 import type { Reading, SignalReader } from './signals.ts';
+import { UnshownEdits } from './unshown-edits.ts';
 import { changeFacts, type Doubt, type Wait } from './wait.ts';
 
 export class Changes {
   /** In the order of `since`, so that a verdict never walks those that are not due. */
   readonly waits = new Map<string, Wait>();
   readonly fields = new SpecFields();
+  readonly unshown: UnshownEdits;
   readonly #settings: KindSettings;
   readonly #reader: SignalReader;
   readonly #answers: Answers;
   readonly #changed: () => void;
 
   constructor(settings: KindSettings, reader: SignalReader, answers: Answers, changed: () => void) {
+    this.unshown = new UnshownEdits(settings.timeoutMs);
     this.#settings = settings;
     this.#reader = reader;
     this.#answers = answers;
@@ -35,8 +38,9 @@ export class Changes {
   }
 
   advance(update: Update, reading: Reading, changed: boolean): ObjectDigest['state'] {
-    const { key, digest, now } = update;
+    const { object, key, digest, now, live } = update;
     const wait = this.waits.get(key);
+    if (this.unshown.seeWrite(key, () => this.#reader.answerMark(object), now)) this.#changed();
     if (reading.state === 'Released') {
       if (wait?.signal === 'Deletion' && !update.paused) this.finish(wait, now);
       return 'Exempt';
@@ -45,6 +49,8 @@ export class Changes {
       if (!this.#answers.shown.has(reading.signal)) this.#changed();
       this.#answers.shown.add(reading.signal);
       if (wait) this.#answered(wait, update, !changed);
+      else if (changed && live && reading.signal === 'Expression' && digest.state === 'CaughtUp')
+        this.unshown.add({ ...this.#newWait(update, 'AnyWrite'), doubt: 'NoSignal' });
       return 'CaughtUp';
     }
     if (wait) return this.#continue(wait, update, reading, changed);
@@ -55,7 +61,7 @@ export class Changes {
   }
 
   #begin(update: Update, reading: Reading): ObjectDigest['state'] {
-    const { object, key, digest, now, live, failing } = update;
+    const { object, key, digest, live, failing } = update;
     const mayBeAnswered = !live && reading.state !== 'Untouched' && reading.signal !== 'LastHandled';
     const written = mayBeAnswered && statusWrittenAt(object, this.#settings.fieldManagers) >= changedAt(object);
     if (!live && reading.state === 'Unknown') return 'NoSignal';
@@ -63,20 +69,17 @@ export class Changes {
       return 'Failed';
     const { answeredBy, state, spec: before } = digest;
     this.waits.set(key, {
-      ...changeFacts(object),
-      key,
-      id: digest.id,
-      signal: signalOf(reading),
-      began: now,
-      since: now,
-      live,
-      mark: this.#reader.answerMark(object),
-      extraMs: digest.extraMs,
+      ...this.#newWait(update, signalOf(reading)),
       doubt: written && reading.state !== 'Ahead' ? 'Acknowledged' : doubtOf(update, reading),
       edit: live && state === 'CaughtUp' && answeredBy !== undefined ? { before, answeredBy } : undefined,
     });
-    this.#changed();
     return 'Waiting';
+  }
+
+  #newWait({ object, key, digest: { id, extraMs }, now, live }: Update, signal: Wait['signal']): Wait {
+    this.#changed();
+    const mark = this.#reader.answerMark(object);
+    return { ...changeFacts(object), key, id, signal, began: now, since: now, live, mark, extraMs };
   }
 
   #continue(wait: Wait, update: Update, reading: Reading, changed: boolean): ObjectDigest['state'] {

@@ -9,6 +9,7 @@ import type { KindView } from './kind-view.ts';
 import { canTouch, lastHeard, MISSES_TO_WITNESS, probeStep, type ProbeInput, type ProbeStep } from './probes.ts';
 import { running, timerRate } from './queue-history.ts';
 import { channelOf } from './reaction.ts';
+import { editOutcomes } from './unheard-edits.ts';
 import { waitEvidence, type Wait } from './wait.ts';
 import { brokenPromises, plainChanges, totalSilence, undelivered } from './witnesses.ts';
 import { describeStall, describeUnanswered } from './wording.ts';
@@ -137,7 +138,7 @@ function neverHeard(view: KindView): Wait[] {
 
 function unwitnessed(evidence: Evidence): Unanswered | undefined {
   const { view, hang } = evidence;
-  const waits = [...view.symptoms.overdue, ...neverHeard(view)];
+  const waits = [...view.symptoms.overdue, ...neverHeard(view), ...editOutcomes(view).unheard];
   if (hang !== undefined) return unanswered(evidence, 'HangOutlastedRestart', waits);
   if (waits.length === 0)
     return view.memory.probe.silences >= MISSES_TO_WITNESS ? unanswered(evidence, 'ProbeFailed', []) : undefined;
@@ -218,6 +219,7 @@ function verdictOf(evidence: Evidence, input: ProbeInput, probing: ProbeStep, ba
       view.symptoms.deadline,
       probing.deadline,
       deletions.deadline,
+      editOutcomes(view).deadline,
       now < backlogUntil ? backlogUntil : NEVER,
     ),
   });

@@ -10,6 +10,7 @@ import { markOfUid } from './marks.ts';
 import type { KindSettings } from './settings.ts';
 import { SignalReader, type Reading, type Signal } from './signals.ts';
 import { Timers } from './timers.ts';
+import type { UnshownEdits } from './unshown-edits.ts';
 import { isChange, type Wait } from './wait.ts';
 
 export interface ObjectDigest {
@@ -46,6 +47,7 @@ export interface Update {
 export class KindTracker {
   /** The changes and deletions that await an answer. */
   readonly changes: Map<string, Wait>;
+  readonly unshown: UnshownEdits;
   /** Deletions that the controller has answered with a failure, but not finished. */
   readonly failedDeletions = new Map<string, Wait>();
   /** Since when each object has reported a failure, oldest first. */
@@ -80,6 +82,7 @@ export class KindTracker {
     this.reader = new SignalReader(settings.resource, settings.progress);
     this.#follower = new Changes(settings, this.reader, this.answers, () => this.revision++);
     this.changes = this.#follower.waits;
+    this.unshown = this.#follower.unshown;
     this.timers = new Timers(settings, this.reader, this.answers, () => this.revision++);
   }
 
@@ -190,7 +193,8 @@ export class KindTracker {
     if (markOfUid(object.metadata.uid) !== wait.id || this.#isPaused(object)) return false;
     if (!isChange(wait) && wait.signal !== 'Deletion') return this.timers.stillWaiting(wait, object);
     const { state } = this.reader.read(object);
-    return state !== 'CaughtUp' && state !== 'Released' && this.reader.answerMark(object) === wait.mark;
+    const seemsAnswered = state === 'CaughtUp' && !this.unshown.waits.includes(wait);
+    return !seemsAnswered && state !== 'Released' && this.reader.answerMark(object) === wait.mark;
   }
 
   #allow(digest: ObjectDigest, extraMs: number, now: Monotonic): void {
@@ -257,6 +261,7 @@ export class KindTracker {
 
   #forget(key: string, digest: ObjectDigest): void {
     digest.dueDate = undefined;
+    if (this.unshown.forget(key)) this.revision++;
     for (const entries of [this.changes, this.failedDeletions, this.failing, ...this.timers.waits]) {
       if (entries.delete(key)) this.revision++;
     }

@@ -30,6 +30,8 @@ export interface QueueHistory {
   /** The latest intervals in which nothing that we saw can have moved the counter, and the latest of any sort. */
   quiet: Interval[];
   last: Interval | undefined;
+  /** The last reading that showed the counter higher than the one before. */
+  roseAt: Monotonic;
   /** The end of the last quiet interval in which it rose all the same. */
   tickedAt: Monotonic;
   /** The counter, before the changes that it has yet to account for. */
@@ -105,6 +107,7 @@ export function withReading(
       backlogAt: LONG_AGO,
       quiet: [],
       last: undefined,
+      roseAt: LONG_AGO,
       tickedAt: LONG_AGO,
       before: here,
       heardUpTo: LONG_AGO,
@@ -134,6 +137,7 @@ export function withReading(
     backlogAt: isBacklog ? at : past.backlogAt,
     quiet,
     last,
+    roseAt: last.growth > 0 ? at : past.roseAt,
     tickedAt: isQuiet && last.growth > 0 && past.at > past.firstAt + SETTLING_MS ? at : past.tickedAt,
     before: rose || pending === 0 || at > seen.lastChangeAt + SETTLE_MS ? here : past.before,
     heardUpTo: wasHeard ? settled.at : past.heardUpTo,

@@ -10,6 +10,7 @@ import type { Finding } from './finding.ts';
 import type { KindVerdict } from './judge-kind.ts';
 import { awaitsFirstProbe, lastHeard } from './probes.ts';
 import { unstartedSince } from './queue-history.ts';
+import { editOutcomes } from './unheard-edits.ts';
 
 export type Verdict = Pick<Condition, 'status' | 'reason' | 'message'>;
 
@@ -81,6 +82,12 @@ function unjudged(facts: StallFacts, kinds: KindVerdict[]): Verdict | undefined 
     return unknown(
       'PartlyJudged',
       `Some ${partly} objects have a status that does not show whether they were answered. Exclude them with ignoreWhen, or add progress.expression.`,
+    );
+  const edited = named(timed, (kind) => editOutcomes(kind).unknown.length > 0);
+  if (edited)
+    return unknown(
+      'PartlyJudged',
+      `Some ${edited} objects were edited, and nothing shows whether the controller heard: progress.expression stayed true, and no status was written.`,
     );
   const unfinished = named(timed, ({ symptoms }) => symptoms.unfinished);
   if (unfinished)
