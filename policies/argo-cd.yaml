@@ -1,7 +1,7 @@
 # Argo CD. Progress is judged by status.reconciledAt, so do not use this if timeout.reconciliation is 0 or near 30m.
 # A restart rebuilds the cache of every managed cluster, so restarts are rare.
-# A cluster that is paused with skip-reconcile can look like a stall. If you pause none, set mode to Enforce once the
-# verdicts look right on your cluster.
+# A cluster that is paused with skip-reconcile is reported as Unanswered. A frozen process may only be reported too.
+# Set mode to Enforce once the verdicts look right on your cluster.
 apiVersion: watchpolicy.dev/v1alpha1
 kind: WatchPolicy
 metadata:

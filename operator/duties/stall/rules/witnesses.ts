@@ -47,19 +47,21 @@ function silentEdits(view: KindView, waits: readonly Wait[], all: readonly KindV
   return tracker.answers.managers.isSubsetOf(silent) ? own : [];
 }
 
-function stoppedHeartbeats(view: KindView, waits: readonly Wait[]): Wait[] {
+function stoppedHeartbeats(view: KindView, waits: readonly Wait[], all: readonly KindView[]): Wait[] {
   const { tracker, objects, ownQueue, settings, timing } = view;
-  const stopped = waits.filter(({ signal, key, since }) => {
+  // While it beats for others or reacts to probes, and its workers are seen to be free, it leaves these out on purpose.
+  const workedAt = Math.max(tracker.answers.lastBeatAt, ...all.map(({ memory }) => memory.probe.reactedAt));
+  const isAtWork = ownQueue && hasGauges(ownQueue.reading) && timing.now < workedAt + settings.limitMs;
+  const stopped = waits.filter((wait) => {
+    const { signal, key, since } = wait;
+    if (signal !== 'Heartbeat' || (isAtWork && workersAreFree(view, wait))) return false;
     const digest = objects.get(key);
     const editedSince = (tracker.changes.get(key)?.began ?? -Infinity) >= since;
-    return signal === 'Heartbeat' && !editedSince && digest?.markers === digest?.answeredMarkers;
+    return !editedSince && digest?.markers === digest?.answeredMarkers;
   });
   // One that we never saw beat may have ended long ago, and for good reason.
   if (stopped.length === tracker.timers.heartbeats.size && tracker.answers.shown.has('Heartbeat')) return stopped;
-  // While others beat and its workers are seen to be free, it leaves these out on purpose.
-  const isAtWork =
-    ownQueue && hasGauges(ownQueue.reading) && timing.now < tracker.answers.lastBeatAt + settings.limitMs;
-  const seenBeating = stopped.filter((wait) => wait.live && !(isAtWork && workersAreFree(view, wait)));
+  const seenBeating = stopped.filter((wait) => wait.live);
   return seenBeating.length >= SILENT_OBJECTS ? seenBeating : [];
 }
 
@@ -70,7 +72,7 @@ export function totalSilence(waitsOf: ReadonlyMap<KindView, readonly Wait[]>): M
   return new Map(
     all.map((view) => [
       view,
-      [...((enough && edits.get(view)) || []), ...stoppedHeartbeats(view, waitsOf.get(view) ?? [])],
+      [...((enough && edits.get(view)) || []), ...stoppedHeartbeats(view, waitsOf.get(view) ?? [], all)],
     ]),
   );
 }

@@ -2,8 +2,9 @@
 import { describe, expect, test } from 'vitest';
 import { OwnershipTracker } from '../../../../operator/duties/stall/rules/ownership.ts';
 import { EPOCH, nameOf, stamp, type Store } from './world/cluster.ts';
+import { NUDGE } from './world/controller.ts';
 import { shipped } from './world/shipped.ts';
-import { MINUTE, SECOND, type World } from './world/world.ts';
+import { ECHO, MINUTE, PROBES, SECOND, World } from './world/world.ts';
 
 const HOUR = 60 * MINUTE;
 /** The ready policies' timeouts.watch, and 20 s. */
@@ -193,6 +194,32 @@ describe('healthy', () => {
       .edit('x,y,z', { size: 1 })
       .pass(10 * MINUTE);
     for (const name of 'xyz') skipped.add(name);
+    expectLeftAlone(world.pass(3 * HOUR), ['Unanswered Open'], 'False Unanswered');
+  });
+
+  test('Argo CD: its only cluster is skipped, while it reacts to the probes of another kind', () => {
+    const kind = { apiVersion: 'example.com/v1', namespaces: ['ns'] };
+    const heartbeat = { path: 'status.beat', maxAge: '10m' };
+    const kinds = [
+      { ...kind, kind: 'Widget', nudge: 'never', progress: { heartbeat } },
+      { ...kind, kind: 'Project', ...PROBES, progress: ECHO },
+    ];
+    let isSkipped = false;
+    const world = new World({
+      kinds: ['Widget', 'Project'],
+      policy: { target: { name: 'controller', metrics: { port: 8080 } }, kinds },
+      metrics: 'queue',
+      timerMs: 3 * MINUTE,
+      ignoresStatus: true,
+      answers(object, store) {
+        const { generation, annotations } = object.metadata;
+        const status = { observedGeneration: generation, echo: annotations?.[NUDGE], beat: stamp(store.time.now) };
+        if (object.kind === 'Project' || !isSkipped) store.setStatus(nameOf(object), status);
+      },
+    });
+    world.stores[1]!.edit('default', { size: 1 });
+    world.pass(30 * MINUTE);
+    isSkipped = true;
     expectLeftAlone(world.pass(3 * HOUR), ['Unanswered Open'], 'False Unanswered');
   });
 
