@@ -5,11 +5,15 @@ import type { Cache, CacheOptions } from '../../operator/platform/kube/watch/cac
 import type { WatchFault } from '../../operator/platform/kube/watch/faults.ts';
 import { createWatches, type WatchesOptions } from '../../operator/platform/kube/watches.ts';
 import { systemClock } from '../../operator/platform/runtime/clock.ts';
-import { FaultProxy } from '../faults/proxy.ts';
+import { FaultProxy, type Request } from '../faults/proxy.ts';
 import { crdFor, groupOf, installCrd } from './controllers-target.ts';
 import { api, apply, createNamespace, eventually, onCleanup } from './index.ts';
 
 export const silentLog = pino({ level: 'silent' });
+
+/** A list that fills a cache, as against the one object that tells a watch where to start. */
+export const isList = ({ path, watch, query }: Request) =>
+  path.endsWith('/widgets') && !watch && (query.get('limit') !== '1' || query.has('continue'));
 
 export async function tokenOf(namespace: string, account: string): Promise<string> {
   const path = `/api/v1/namespaces/${namespace}/serviceaccounts/${account}/token`;
