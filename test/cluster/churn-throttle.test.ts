@@ -14,7 +14,16 @@ import {
   installOperator,
   list,
 } from '../support/index.ts';
-import { patch, policy as policyOf, ref, remove, urlOf, waitForCondition, type Operator } from '../support/index.ts';
+import {
+  patch,
+  policy as policyOf,
+  ref,
+  remove,
+  untilRefused,
+  urlOf,
+  waitForCondition,
+  type Operator,
+} from '../support/index.ts';
 
 const BUDGET = { writes: 10, per: '10s', burst: 6, action: 'Throttle' };
 const PER_SECOND = 1;
@@ -93,17 +102,22 @@ test.concurrent(
       api('PATCH', url, { body: { status: { count: value } }, contentType: 'application/merge-patch+json', headers });
     const asLooper = { 'impersonate-user': `system:serviceaccount:${looper.namespace}:${looper.name}` };
     let count = 0;
-    await eventually(() => expect(write(asLooper, ++count)).rejects.toThrow('over the churnBudget'), { intervalMs: 0 });
+    await untilRefused(() => write(asLooper, ++count), 'over the churnBudget', { intervalMs: 0 });
     for (let round = 0; round < 5; round += 1) await write({}, ++count);
     await looper.answered(await looper.broker('loop-0', { ...loop, value: 'changed' }));
 
     await looper.cure();
-    await eventually(async () => {
-      const messages = (await list(looper.object(''))).map(({ status }) => status.conditions[0].message);
-      expect(new Set(messages)).toEqual(new Set(['running']));
-    });
+    // A turn can be six intervals away, and the controller's back-off can double that wait.
+    await eventually(
+      async () => {
+        const messages = (await list(looper.object(''))).map(({ status }) => status.conditions[0].message);
+        expect(new Set(messages)).toEqual(new Set(['running']));
+      },
+      { timeoutMs: 210_000 },
+    );
     await remove(policy);
   },
+  360_000,
 );
 
 test.concurrent('kopf, which would drop a refused write, is delayed instead', async () => {
@@ -180,7 +194,7 @@ test.concurrent(
     };
 
     await dryRun({});
-    await eventually(() => expect(dryRun({}, [])).rejects.toThrow('webhooks[].rules'));
+    await untilRefused(() => dryRun({}, []), 'webhooks[].rules');
     await expect(dryRun({}, writer(`${oneAccount} || true`))).rejects.toThrow('webhooks[].rules');
     const refused = [
       { operations: ['DELETE'] },

@@ -3,7 +3,16 @@ import { beforeAll, expect, test } from 'vitest';
 import { clusterPolicy, GENERATED, statusOf, targetsOf } from '../support/cluster-policies.ts';
 import { crdFor, groupOf, installCrd, rule } from '../support/controllers-target.ts';
 import { person } from '../support/doctor.ts';
-import { apply, applyAll, attempt, createNamespace, deployment, eventually, find } from '../support/index.ts';
+import {
+  apply,
+  applyAll,
+  attempt,
+  createNamespace,
+  deployment,
+  eventually,
+  find,
+  untilRefused,
+} from '../support/index.ts';
 import { get, installOperator, kubectl, onCleanup, patch, policy, ref, remove } from '../support/index.ts';
 import { serviceAccount, uniqueName, waitForCondition, type Operator } from '../support/index.ts';
 
@@ -159,7 +168,7 @@ test.concurrent.for([
   ['a URL', { rules: [{ nonResourceURLs: ['/metrics'], verbs: ['get'] }] }],
   ['a label', { metadata: { labels: { 'rbac.authorization.k8s.io/aggregate-to-view': 'true' } } }],
   ['an aggregation', { aggregationRule: { clusterRoleSelectors: [{ matchLabels: { a: 'b' } }] } }],
-] as const)('the operator cannot put %s into its own role', async ([, change], { expect }) => {
+] as const)('the operator cannot put %s into its own role', async ([, change]) => {
   const asOperator = (body) =>
     kubectl(
       'patch',
@@ -172,5 +181,5 @@ test.concurrent.for([
       JSON.stringify(body),
     );
   await asOperator({ rules: [rule('example.com', ['widgets'], READ)] });
-  await eventually(() => expect(asOperator(change)).rejects.toThrow(/the operator may (grant itself|change) only/));
+  await untilRefused(() => asOperator(change), /the operator may (grant itself|change) only/);
 });

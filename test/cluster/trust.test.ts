@@ -24,6 +24,7 @@ import {
   repoRoot,
   run,
   serviceAccount,
+  untilRefused,
   urlOf,
   waitForCondition,
   type Operator,
@@ -85,7 +86,7 @@ describe.concurrent("a policy's author", () => {
   const patches = (name: string) => ({ ...rule('apps', ['deployments'], ['patch']), resourceNames: [name] });
   /** RBAC and admission policies take a moment to come into force. */
   const refusal = (user: string, object: Ref, text: string) =>
-    eventually(() => expect(applyAs(user, object, '&dryRun=All')).rejects.toThrow(text));
+    untilRefused(() => applyAs(user, object, '&dryRun=All'), text);
 
   test('must be allowed to patch that very workload', async () => {
     const user = await createUser(authors, 'one', [POLICY_RIGHTS, patches('mine')]);
@@ -160,7 +161,7 @@ describe.concurrent('the operator', () => {
       applyAs(operator.user, { ...configuration, webhooks: [{ ...proper, ...change }] }, '&dryRun=All');
 
     await dryRun({});
-    await eventually(() => expect(dryRun({ failurePolicy: 'Fail' })).rejects.toThrow('webhooks[].failurePolicy'));
+    await untilRefused(() => dryRun({ failurePolicy: 'Fail' }), 'webhooks[].failurePolicy');
     const refused = {
       clientConfig: [{ clientConfig: { service: { namespace: tenant, name } } }],
       rules: [{ rules: creating('secrets') }, { rules: creating('configmaps') }],
@@ -175,7 +176,7 @@ describe.concurrent('the operator', () => {
     const spec = { target: { name: 'fenced' }, kinds: [{ apiVersion: 'example.com/v1', kind: 'Widget' }] };
     await apply(policy(authors, 'fenced', spec));
     const change = () => applyAs(operator.user, policy(authors, 'fenced', { ...spec, suspend: true }), '&dryRun=All');
-    await eventually(() => expect(change()).rejects.toThrow('the operator may not change'));
+    await untilRefused(change, 'the operator may not change');
   });
 
   test('lets the view role read policies but not incidents, and the edit role not write incidents', async () => {

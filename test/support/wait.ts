@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 export interface WaitOptions {
@@ -25,6 +26,17 @@ export async function eventually<T>(
     }
     await sleep(intervalMs);
   }
+}
+
+/** Retries until `attempt` fails with this text. Vitest's `rejects` would hold an earlier try against the test. */
+export function untilRefused(
+  attempt: () => Promise<unknown>,
+  text: string | RegExp,
+  options?: WaitOptions,
+): Promise<void> {
+  const matches = ({ message }: Error): boolean =>
+    typeof text === 'string' ? message.includes(text) : text.test(message);
+  return eventually(() => assert.rejects(attempt, matches), options);
 }
 
 /** Fails as soon as `check` throws or returns false within the period. */
