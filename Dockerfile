@@ -1,5 +1,5 @@
-ARG BUILD_IMAGE=docker.io/library/node:24-alpine
-ARG RUNTIME_IMAGE=docker.io/library/node:24-alpine
+ARG BUILD_IMAGE=docker.io/library/node:26-alpine
+ARG RUNTIME_IMAGE=docker.io/library/node:26-alpine
 
 FROM ${BUILD_IMAGE} AS build
 WORKDIR /src

@@ -21,6 +21,10 @@ export HELM_CACHE_HOME := $(TOOLS)/cache/helm
 export NODE_COMPILE_CACHE := $(TOOLS)/cache/node
 VITEST := env XDG_DATA_HOME=$(TOOLS)/cache vitest run
 
+# The release from which the upgrade test starts.
+EARLIER_COMMIT := 06ddcee
+EARLIER := .tools/earlier
+
 LAB_IMAGE := .tools/images/watchpolicy
 IN_LAB := LAB_OPERATOR_IMAGE=$(CURDIR)/$(LAB_IMAGE) test/lab/lab run
 TESTS_IN_LAB := LAB_OPERATOR_IMAGE=$(CURDIR)/$(LAB_IMAGE) XDG_DATA_HOME=$(TOOLS)/cache test/lab/vitest.sh
@@ -128,8 +132,13 @@ node_modules/.package-lock.json: package-lock.json
 # The lab has no network, so whatever needs one is made before it starts.
 lab-ready: tools
 	@test/lab/lab check
-	@scripts/tools.sh runtime etcd-3.6 buildah python k8s-$(K8S)
-	@$(MAKE) --no-print-directory --silent $(LAB_IMAGE)/index.json
+	@scripts/tools.sh runtime etcd-3.7 buildah python k8s-$(K8S)
+	@$(MAKE) --no-print-directory --silent $(LAB_IMAGE)/index.json $(EARLIER)/node_modules/.package-lock.json
+
+$(EARLIER)/node_modules/.package-lock.json:
+	mkdir -p $(EARLIER)
+	git archive $(EARLIER_COMMIT) | tar -x -C $(EARLIER)
+	npm ci --ignore-scripts --prefix $(EARLIER)
 
 $(LAB_IMAGE)/index.json: Dockerfile .dockerignore .tools/base/.pins $(wildcard test/lab/*.ts) $(SOURCES)
 	@echo "Building the Dockerfile with buildah"

@@ -8,8 +8,8 @@ const LAYERS = [...PURE_LAYERS, 'platform', 'target', 'duties', 'controller', 'c
 const PURE_LIBRARIES = [
   '@kubernetes/client-node',
   '@marcbachmann/cel-js',
-  '@sinclair/typebox',
-  '@sinclair/typebox/**',
+  'typebox',
+  'typebox/**',
   'ajv',
   'ajv/**',
   'semver/**',

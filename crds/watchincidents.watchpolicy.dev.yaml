@@ -57,7 +57,6 @@ spec:
             metadata:
               type: object
             spec:
-              description: What the episode is about.
               type: object
               required:
                 - class
@@ -78,52 +77,52 @@ spec:
                     - ExternalCause
                     - HotLoop
                 policy:
+                  type: string
                   description: The WatchPolicy that found it.
                   minLength: 1
                   maxLength: 253
-                  type: string
                 target:
-                  description: The controller's workload.
                   type: object
                   required:
                     - kind
                     - name
                   properties:
                     kind:
+                      type: string
                       description: Its kind.
                       minLength: 1
                       maxLength: 253
-                      type: string
                     name:
+                      type: string
                       description: Its name.
                       minLength: 1
                       maxLength: 253
-                      type: string
+                  description: The controller's workload.
                 subject:
-                  description: The kind concerned.
                   type: object
                   required:
                     - apiVersion
                     - kind
                   properties:
                     apiVersion:
+                      type: string
                       description: Group and version, such as cert-manager.io/v1.
                       minLength: 1
                       maxLength: 317
                       pattern: ^([a-z0-9][-a-z0-9.]*/)?[a-z][a-z0-9]*$
-                      type: string
                     kind:
+                      type: string
                       description: The kind, such as Certificate.
                       minLength: 1
                       maxLength: 63
                       pattern: ^[A-Z][A-Za-z0-9]*$
-                      type: string
+                  description: The kind concerned.
                 startedAt:
+                  type: string
                   description: When it was found.
                   format: date-time
-                  type: string
+              description: What the episode is about.
             status:
-              description: The evidence, the actions and the outcome.
               type: object
               required:
                 - outcome
@@ -138,21 +137,20 @@ spec:
                     - Unhelped
                     - Abandoned
                 summary:
+                  type: string
                   description: The cause and what to do.
                   minLength: 1
                   maxLength: 2048
-                  type: string
                 runbook:
+                  type: string
                   description: The page of the manual that says what to do.
                   minLength: 1
                   maxLength: 253
-                  type: string
                 endedAt:
+                  type: string
                   description: When it ended.
                   format: date-time
-                  type: string
                 evidence:
-                  description: What was seen, saved before any restart.
                   type: object
                   properties:
                     witness:
@@ -165,8 +163,6 @@ spec:
                         - TotalSilence
                         - Promise
                     alibisRuledOut:
-                      description: The innocent explanations that were checked and do not hold.
-                      maxItems: 4
                       type: array
                       items:
                         type: string
@@ -176,20 +172,19 @@ spec:
                           - Backlog
                           - ObjectTimeout
                           - OutsideCause
+                      description: The innocent explanations that were checked and do not hold.
+                      maxItems: 4
                     suspect:
+                      type: string
                       description: The object on which a reconcile most likely hangs, as namespace/name.
                       minLength: 1
                       maxLength: 317
-                      type: string
                     objectCount:
-                      description: How many objects were at fault.
                       type: integer
+                      description: How many objects were at fault.
                     objects:
-                      description: The first of them.
-                      maxItems: 20
                       type: array
                       items:
-                        description: One object at fault.
                         type: object
                         required:
                           - kind
@@ -197,61 +192,63 @@ spec:
                           - detail
                         properties:
                           kind:
+                            type: string
                             description: Its kind.
                             minLength: 1
                             maxLength: 253
-                            type: string
                           namespace:
+                            type: string
                             description: Its namespace.
                             minLength: 1
                             maxLength: 253
-                            type: string
                           name:
+                            type: string
                             description: Its name.
                             minLength: 1
                             maxLength: 253
-                            type: string
                           detail:
+                            type: string
                             description: 'What is wrong with it: paths, never values.'
                             minLength: 1
                             maxLength: 512
-                            type: string
                           generation:
+                            type: integer
                             description: Its generation.
-                            type: integer
                           answeredGeneration:
-                            description: The generation that the controller last answered.
                             type: integer
+                            description: The generation that the controller last answered.
                           changedAt:
+                            type: string
                             description: When it was last changed.
                             format: date-time
-                            type: string
                           changedBy:
+                            type: string
                             description: The field manager that changed it.
                             minLength: 1
                             maxLength: 128
-                            type: string
-                    metrics:
-                      description: The controller's own metrics.
+                        description: One object at fault.
+                      description: The first of them.
                       maxItems: 20
+                    metrics:
                       type: array
                       items:
-                        description: One series.
                         type: object
                         required:
                           - series
                           - value
                         properties:
                           series:
+                            type: string
                             description: Name and labels.
                             minLength: 1
                             maxLength: 512
-                            type: string
                           value:
-                            description: Its value.
                             type: number
+                            description: Its value.
+                        description: One series.
+                      description: The controller's own metrics.
+                      maxItems: 20
                     churn:
-                      description: The loop.
                       type: object
                       required:
                         - writesPerSecond
@@ -260,8 +257,8 @@ spec:
                         - writers
                       properties:
                         writesPerSecond:
-                          description: The rate when it was found.
                           type: number
+                          description: The rate when it was found.
                         pattern:
                           type: string
                           description: What changes.
@@ -276,67 +273,66 @@ spec:
                             - RealProgress
                             - NoWrites
                         paths:
-                          description: The paths that change.
-                          maxItems: 20
                           type: array
                           items:
+                            type: string
                             description: A path.
                             minLength: 1
                             maxLength: 512
-                            type: string
+                          description: The paths that change.
+                          maxItems: 20
                         writers:
-                          description: The field managers that write them.
-                          maxItems: 8
                           type: array
                           items:
+                            type: string
                             description: A field manager.
                             minLength: 1
                             maxLength: 128
-                            type: string
+                          description: The field managers that write them.
+                          maxItems: 8
                         dampPaths:
-                          description: The value of churnBudget.dampPaths that would end the loop.
-                          maxItems: 16
                           type: array
                           items:
+                            type: string
                             description: A path.
                             minLength: 1
                             maxLength: 512
-                            type: string
+                          description: The value of churnBudget.dampPaths that would end the loop.
+                          maxItems: 16
                         staleCrd:
+                          type: string
                           description: The CRD that prunes a field which the controller writes.
                           minLength: 1
                           maxLength: 253
-                          type: string
                         prunedFields:
-                          description: The fields that it prunes.
-                          maxItems: 20
                           type: array
                           items:
+                            type: string
                             description: A path.
                             minLength: 1
                             maxLength: 512
-                            type: string
+                          description: The fields that it prunes.
+                          maxItems: 20
+                      description: The loop.
                     pod:
+                      type: string
                       description: The pod that the logs and the dump come from.
                       minLength: 1
                       maxLength: 253
-                      type: string
                     logs:
+                      type: string
                       description: The log tail, with evidence.logs.
                       minLength: 1
                       maxLength: 32768
-                      type: string
                     dump:
+                      type: string
                       description: The goroutine or thread dump, with evidence.logs.
                       minLength: 1
                       maxLength: 131072
-                      type: string
+                  description: What was seen, saved before any restart.
                 actions:
-                  description: The steps taken, oldest first.
-                  maxItems: 32
                   type: array
                   items:
-                    description: One step.
                     type: object
                     required:
                       - time
@@ -344,9 +340,9 @@ spec:
                       - message
                     properties:
                       time:
+                        type: string
                         description: When.
                         format: date-time
-                        type: string
                       action:
                         type: string
                         description: What.
@@ -361,7 +357,11 @@ spec:
                           - Hold
                           - Verify
                       message:
+                        type: string
                         description: What was done, or which gate held it.
                         minLength: 1
                         maxLength: 2048
-                        type: string
+                    description: One step.
+                  description: The steps taken, oldest first.
+                  maxItems: 32
+              description: The evidence, the actions and the outcome.

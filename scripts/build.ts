@@ -17,7 +17,7 @@ const common: BuildOptions = {
   entryPoints: ['operator/main.ts'],
   bundle: true,
   platform: 'node',
-  target: 'node22',
+  target: 'node26',
   minifyWhitespace: true,
   minifySyntax: true,
   legalComments: 'linked',

@@ -3,7 +3,7 @@
 #   scripts/tools.sh base          Node, Helm 4 (helm), Helm 3 (helm3), bats, yq, shellcheck, promtool
 #   scripts/tools.sh k8s-VERSION   the Kubernetes programs of one version
 #   scripts/tools.sh runtime       etcd 3.4, containerd, runc, CNI plugins, busybox
-#   scripts/tools.sh etcd-3.6      an etcd on which the API server can stream lists
+#   scripts/tools.sh etcd-3.7      an etcd on which the API server can stream lists
 #   scripts/tools.sh buildah       the image builder
 #   scripts/tools.sh python        Python and kopf, for the kopf test controller
 # A set is installed again only when its pins change.
@@ -67,10 +67,10 @@ finish_runtime() {
   borrow "$1" busybox busybox-static
 }
 
-finish_etcd-3.6() {
-  command -v go >/dev/null || conda_create "$1/go" go-nocgo=1.26.3
+finish_etcd-3.7() {
+  command -v go >/dev/null || missing "Go 1.27: see https://go.dev/doc/install"
   # Without the private cache, so that Go's usual one serves a fresh clone.
-  PATH=$PATH:$1/go/bin CGO_ENABLED=0 env -u XDG_CACHE_HOME \
+  CGO_ENABLED=0 env -u XDG_CACHE_HOME \
     go -C "$etcd_source" build -trimpath -ldflags='-s -w' -o "$1/bin/etcd" .
 }
 
@@ -81,13 +81,13 @@ finish_python() {
 install_set() {
   local name=$1 prefix=$tools/$1 packages pins=""
   case $name in
-  base) packages=(nodejs=24.16.0 kubernetes-helm=4.2.0 bats-core=1.13.0 go-yq=4.53.2 shellcheck=0.11.0) ;;
+  base) packages=(nodejs=26.10.0 kubernetes-helm=4.2.0 bats-core=1.13.0 go-yq=4.53.2 shellcheck=0.11.0) ;;
   k8s-*) packages=("kubernetes-server=${name#k8s-}" "kubernetes-client=${name#k8s-}") ;;
   runtime) packages=(etcd=3.4.16 runc=1.4.1 cni-plugins=1.3.0) ;;
-  etcd-3.6) packages=() pins=$(cat "$etcd_source"/* | cksum) ;;
+  etcd-3.7) packages=() pins=$(cat "$etcd_source"/* | cksum) ;;
   buildah) packages=(buildah=1.43.0 netavark=1.17.2) ;;
-  python) packages=(python=3.12 pip) pins=$(cat "$kopf_requirements") ;;
-  *) missing "a tool set named '$name': choose base, k8s-VERSION, runtime, etcd-3.6, buildah or python" ;;
+  python) packages=(python=3.15 pip) pins=$(cat "$kopf_requirements") ;;
+  *) missing "a tool set named '$name': choose base, k8s-VERSION, runtime, etcd-3.7, buildah or python" ;;
   esac
   # Conda environments hold their own path, so a moved checkout needs them afresh.
   pins="$prefix ${packages[*]} $pins"

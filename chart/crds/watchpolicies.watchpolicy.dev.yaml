@@ -73,16 +73,11 @@ spec:
             metadata:
               type: object
             spec:
-              description: The limits that one controller must meet.
               type: object
               required:
                 - target
               properties:
                 target:
-                  description: The controller's workload, in the policy's namespace.
-                  x-kubernetes-validations:
-                    - rule: self.name == oldSelf.name && self.kind == oldSelf.kind
-                      message: 'kind and name cannot change: delete this policy, which restores its target, and create another'
                   type: object
                   required:
                     - name
@@ -96,73 +91,77 @@ spec:
                         - DaemonSet
                       default: Deployment
                     name:
+                      type: string
                       description: Its name.
                       minLength: 1
                       maxLength: 253
                       pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
-                      type: string
                     container:
+                      type: string
                       description: The container that runs the controller. Inferred where that is unambiguous.
                       minLength: 1
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                      type: string
                     lease:
-                      description: 'The leader Lease. Default: the Lease that one of the pods holds.'
                       type: object
                       required:
                         - name
                       properties:
                         name:
+                          type: string
                           description: Its name.
                           minLength: 1
                           maxLength: 253
                           pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
-                          type: string
                         namespace:
+                          type: string
                           description: 'Its namespace. Default: the policy''s.'
                           minLength: 1
                           maxLength: 63
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                          type: string
+                      description: 'The leader Lease. Default: the Lease that one of the pods holds.'
                     metrics:
-                      description: The controller's own Prometheus endpoint.
                       type: object
                       required:
                         - port
                       properties:
                         port:
+                          type: integer
                           description: The port on the pod.
                           minimum: 1
                           maximum: 65535
-                          type: integer
                         path:
+                          type: string
                           description: The HTTP path, with any query.
                           minLength: 1
                           maxLength: 256
                           pattern: ^/[A-Za-z0-9_./=&?-]*$
-                          type: string
                         scheme:
                           type: string
                           description: https gets a token, and only if an administrator has listed the target.
                           enum:
                             - http
                             - https
+                      description: The controller's own Prometheus endpoint.
                     fieldManagers:
-                      description: 'The names under which the controller writes. Default: the profile''s. With neither, any writer''s answer counts.'
-                      maxItems: 8
                       type: array
                       items:
+                        type: string
                         description: A field manager.
                         minLength: 1
                         maxLength: 128
-                        type: string
+                      description: 'The names under which the controller writes. Default: the profile''s. With neither, any writer''s answer counts.'
+                      maxItems: 8
+                  description: The controller's workload, in the policy's namespace.
+                  x-kubernetes-validations:
+                    - rule: self.name == oldSelf.name && self.kind == oldSelf.kind
+                      message: 'kind and name cannot change: delete this policy, which restores its target, and create another'
                 profile:
+                  type: string
                   description: 'The profile with the facts about this controller. Default: recognised from the image, or generic.'
                   minLength: 1
                   maxLength: 63
                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                  type: string
                 mode:
                   type: string
                   description: Observe gives the same verdicts and plan, and changes nothing.
@@ -171,96 +170,87 @@ spec:
                     - Observe
                   default: Enforce
                 suspend:
+                  type: boolean
                   description: Stop judging and acting. Tuning that is in place stays.
                   default: false
-                  type: boolean
                 kinds:
-                  description: 'The kinds that the controller handles or writes. Default: those of the profile that are installed, with the limits that it advises.'
-                  maxItems: 32
-                  minItems: 1
-                  x-kubernetes-list-type: map
-                  x-kubernetes-list-map-keys:
-                    - apiVersion
-                    - kind
                   type: array
                   items:
-                    description: One kind and the limits that hold for it.
                     type: object
                     required:
                       - apiVersion
                       - kind
                     properties:
                       apiVersion:
+                        type: string
                         description: Group and version, such as cert-manager.io/v1.
                         minLength: 1
                         maxLength: 317
                         pattern: ^([a-z0-9][-a-z0-9.]*/)?[a-z][a-z0-9]*$
-                        type: string
                       kind:
+                        type: string
                         description: The kind, such as Certificate.
                         minLength: 1
                         maxLength: 63
                         pattern: ^[A-Z][A-Za-z0-9]*$
-                        type: string
                       namespaces:
-                        description: 'Only objects in these namespaces count. Default: the target''s own scope.'
-                        maxItems: 256
-                        minItems: 1
                         type: array
                         items:
+                          type: string
                           description: A namespace, or * for all.
                           minLength: 1
                           maxLength: 63
                           pattern: ^([*]|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$
-                          type: string
+                        description: 'Only objects in these namespaces count. Default: the target''s own scope.'
+                        maxItems: 256
+                        minItems: 1
                       namespaceSelector:
+                        type: object
+                        properties:
+                          matchLabels:
+                            type: object
+                            description: Labels that must have these values.
+                            maxProperties: 32
+                            additionalProperties:
+                              type: string
+                              maxLength: 1024
+                          matchExpressions:
+                            type: array
+                            items:
+                              type: object
+                              required:
+                                - key
+                                - operator
+                              properties:
+                                key:
+                                  type: string
+                                  description: The label.
+                                  minLength: 1
+                                  maxLength: 317
+                                  pattern: ^([a-z0-9][-a-z0-9.]*/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                                operator:
+                                  type: string
+                                  description: How to compare.
+                                  enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                values:
+                                  type: array
+                                  items:
+                                    type: string
+                                    maxLength: 63
+                                  description: The values, for In and NotIn.
+                                  maxItems: 64
+                              description: One requirement.
+                              x-kubernetes-validations:
+                                - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                  message: In and NotIn need values; Exists and DoesNotExist take none
+                            description: Requirements that must all hold.
+                            maxItems: 16
                         description: Only objects in namespaces with these labels count.
-                        type: object
-                        properties:
-                          matchLabels:
-                            type: object
-                            description: Labels that must have these values.
-                            maxProperties: 32
-                            additionalProperties:
-                              type: string
-                              maxLength: 1024
-                          matchExpressions:
-                            description: Requirements that must all hold.
-                            maxItems: 16
-                            type: array
-                            items:
-                              description: One requirement.
-                              x-kubernetes-validations:
-                                - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
-                                  message: In and NotIn need values; Exists and DoesNotExist take none
-                              type: object
-                              required:
-                                - key
-                                - operator
-                              properties:
-                                key:
-                                  description: The label.
-                                  minLength: 1
-                                  maxLength: 317
-                                  pattern: ^([a-z0-9][-a-z0-9.]*/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
-                                  type: string
-                                operator:
-                                  type: string
-                                  description: How to compare.
-                                  enum:
-                                    - In
-                                    - NotIn
-                                    - Exists
-                                    - DoesNotExist
-                                values:
-                                  description: The values, for In and NotIn.
-                                  maxItems: 64
-                                  type: array
-                                  items:
-                                    maxLength: 63
-                                    type: string
                       selector:
-                        description: Only objects with these labels count.
                         type: object
                         properties:
                           matchLabels:
@@ -271,25 +261,19 @@ spec:
                               type: string
                               maxLength: 1024
                           matchExpressions:
-                            description: Requirements that must all hold.
-                            maxItems: 16
                             type: array
                             items:
-                              description: One requirement.
-                              x-kubernetes-validations:
-                                - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
-                                  message: In and NotIn need values; Exists and DoesNotExist take none
                               type: object
                               required:
                                 - key
                                 - operator
                               properties:
                                 key:
+                                  type: string
                                   description: The label.
                                   minLength: 1
                                   maxLength: 317
                                   pattern: ^([a-z0-9][-a-z0-9.]*/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
-                                  type: string
                                 operator:
                                   type: string
                                   description: How to compare.
@@ -299,22 +283,29 @@ spec:
                                     - Exists
                                     - DoesNotExist
                                 values:
-                                  description: The values, for In and NotIn.
-                                  maxItems: 64
                                   type: array
                                   items:
-                                    maxLength: 63
                                     type: string
+                                    maxLength: 63
+                                  description: The values, for In and NotIn.
+                                  maxItems: 64
+                              description: One requirement.
+                              x-kubernetes-validations:
+                                - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                  message: In and NotIn need values; Exists and DoesNotExist take none
+                            description: Requirements that must all hold.
+                            maxItems: 16
+                        description: Only objects with these labels count.
                       ignoreWhen:
+                        type: string
                         description: 'CEL over `object`: true for objects that do not count.'
                         minLength: 1
                         maxLength: 1024
-                        type: string
                       timeouts:
-                        description: A timeout that is left out is not enforced.
                         type: object
                         properties:
                           watch:
+                            type: string
                             description: Longest that a dead watch may last. Met by a setting of the controller, or else by a probe in each quiet period.
                             minLength: 1
                             maxLength: 48
@@ -322,8 +313,8 @@ spec:
                             x-kubernetes-validations:
                               - rule: duration(self) >= duration('1s')
                                 message: must be a duration of at least 1s, such as 90s or 1h30m
-                            type: string
                           list:
+                            type: string
                             description: Time for the controller to fill its cache. Also the grace after each start (default 2m).
                             minLength: 1
                             maxLength: 48
@@ -331,8 +322,8 @@ spec:
                             x-kubernetes-validations:
                               - rule: duration(self) >= duration('1s')
                                 message: must be a duration of at least 1s, such as 90s or 1h30m
-                            type: string
                           reconcile:
+                            type: string
                             description: Longest that a change may wait for an answer.
                             minLength: 1
                             maxLength: 48
@@ -340,8 +331,9 @@ spec:
                             x-kubernetes-validations:
                               - rule: duration(self) >= duration('1s')
                                 message: must be a duration of at least 1s, such as 90s or 1h30m
-                            type: string
+                        description: A timeout that is left out is not enforced.
                       resyncPeriod:
+                        type: string
                         description: Longest time between two reconciles of an unchanged object.
                         minLength: 1
                         maxLength: 48
@@ -349,20 +341,19 @@ spec:
                         x-kubernetes-validations:
                           - rule: duration(self) >= duration('1s')
                             message: must be a duration of at least 1s, such as 90s or 1h30m
-                        type: string
                       churnBudget:
-                        description: How often one object may be written.
                         type: object
                         required:
                           - writes
                           - per
                         properties:
                           writes:
+                            type: integer
                             description: Writes allowed in each period.
                             minimum: 1
                             maximum: 1000000
-                            type: integer
                           per:
+                            type: string
                             description: The period.
                             minLength: 1
                             maxLength: 48
@@ -370,12 +361,11 @@ spec:
                             x-kubernetes-validations:
                               - rule: duration(self) >= duration('1s')
                                 message: must be a duration of at least 1s, such as 90s or 1h30m
-                            type: string
                           burst:
+                            type: integer
                             description: 'Writes allowed at once. Default: writes, and at least 20.'
                             minimum: 1
                             maximum: 1000000
-                            type: integer
                           action:
                             type: string
                             description: What to do with an object over budget.
@@ -386,16 +376,17 @@ spec:
                               - Report
                             default: Damp
                           dampPaths:
-                            description: Status paths to hold back besides lastTransitionTime and the order of lists.
-                            maxItems: 16
                             type: array
                             items:
+                              type: string
                               description: One path.
                               minLength: 1
                               maxLength: 256
                               pattern: ^[A-Za-z_][A-Za-z0-9_-]*(\.[A-Za-z_][A-Za-z0-9_-]*|\["[A-Za-z0-9_./-]+"\]|\[\*\])*$
-                              type: string
+                            description: Status paths to hold back besides lastTransitionTime and the order of lists.
+                            maxItems: 16
                           pauseFor:
+                            type: string
                             description: 'How long action Pause holds an object. Default: 5m.'
                             minLength: 1
                             maxLength: 48
@@ -403,16 +394,8 @@ spec:
                             x-kubernetes-validations:
                               - rule: duration(self) >= duration('1s')
                                 message: must be a duration of at least 1s, such as 90s or 1h30m
-                            type: string
+                        description: How often one object may be written.
                       progress:
-                        description: How to tell that the controller has answered a change.
-                        x-kubernetes-validations:
-                          - rule: '!has(self.signal) || self.signal != ''Heartbeat'' || has(self.heartbeat)'
-                            message: signal Heartbeat needs heartbeat
-                          - rule: '!has(self.signal) || self.signal != ''Expression'' || has(self.expression)'
-                            message: signal Expression needs expression
-                          - rule: '!has(self.signal) || self.signal != ''Deletion'' || has(self.finalizer)'
-                            message: signal Deletion needs finalizer
                         type: object
                         properties:
                           signal:
@@ -428,25 +411,25 @@ spec:
                               - Expression
                               - None
                           lastHandledAnnotation:
+                            type: string
                             description: The annotation in which the controller keeps the state that it last handled.
                             minLength: 1
                             maxLength: 317
                             pattern: ^([a-z0-9][-a-z0-9.]*/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
-                            type: string
                           heartbeat:
-                            description: A field that the controller refreshes on a timer.
                             type: object
                             required:
                               - path
                               - maxAge
                             properties:
                               path:
+                                type: string
                                 description: The field, such as status.reconciledAt.
                                 minLength: 1
                                 maxLength: 256
                                 pattern: ^[A-Za-z_][A-Za-z0-9_-]*(\.[A-Za-z_][A-Za-z0-9_-]*|\["[A-Za-z0-9_./-]+"\]|\[\*\])*$
-                                type: string
                               maxAge:
+                                type: string
                                 description: Longest that the field may stay unchanged.
                                 minLength: 1
                                 maxLength: 48
@@ -454,54 +437,53 @@ spec:
                                 x-kubernetes-validations:
                                   - rule: duration(self) >= duration('1s')
                                     message: must be a duration of at least 1s, such as 90s or 1h30m
-                                type: string
+                            description: A field that the controller refreshes on a timer.
                           expression:
+                            type: string
                             description: 'CEL over `object`: true once the latest change is answered.'
                             minLength: 1
                             maxLength: 1024
-                            type: string
                           finalizer:
+                            type: string
                             description: The controller's finalizer. A deletion that it never answers is reported.
                             minLength: 1
                             maxLength: 317
-                            type: string
                           dueDate:
+                            type: string
                             description: A time by which the controller acts and moves or removes it, such as status.renewalTime.
                             minLength: 1
                             maxLength: 256
                             pattern: ^[A-Za-z_][A-Za-z0-9_-]*(\.[A-Za-z_][A-Za-z0-9_-]*|\["[A-Za-z0-9_./-]+"\]|\[\*\])*$
-                            type: string
                           request:
-                            description: A request to reconcile that the controller acknowledges. If `nudge` writes this field, probes read the echo.
                             type: object
                             required:
                               - field
                               - echo
                             properties:
                               field:
+                                type: string
                                 description: Where the request is written.
                                 minLength: 1
                                 maxLength: 256
                                 pattern: ^[A-Za-z_][A-Za-z0-9_-]*(\.[A-Za-z_][A-Za-z0-9_-]*|\["[A-Za-z0-9_./-]+"\]|\[\*\])*$
-                                type: string
                               echo:
+                                type: string
                                 description: The field into which the controller copies that value.
                                 minLength: 1
                                 maxLength: 256
                                 pattern: ^[A-Za-z_][A-Za-z0-9_-]*(\.[A-Za-z_][A-Za-z0-9_-]*|\["[A-Za-z0-9_./-]+"\]|\[\*\])*$
-                                type: string
+                            description: A request to reconcile that the controller acknowledges. If `nudge` writes this field, probes read the echo.
                           objectTimeout:
-                            description: Fields in which an object allows its reconcile more time, such as spec.timeout. The first that is set counts.
-                            maxItems: 4
                             type: array
                             items:
+                              type: string
                               description: One field.
                               minLength: 1
                               maxLength: 256
                               pattern: ^[A-Za-z_][A-Za-z0-9_-]*(\.[A-Za-z_][A-Za-z0-9_-]*|\["[A-Za-z0-9_./-]+"\]|\[\*\])*$
-                              type: string
+                            description: Fields in which an object allows its reconcile more time, such as spec.timeout. The first that is set counts.
+                            maxItems: 4
                           canary:
-                            description: 'A probe of your own choosing: this object and field, at this pace.'
                             type: object
                             required:
                               - name
@@ -510,30 +492,31 @@ spec:
                               - every
                             properties:
                               name:
+                                type: string
                                 description: The object.
                                 minLength: 1
                                 maxLength: 253
                                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
-                                type: string
                               namespace:
+                                type: string
                                 description: 'Its namespace. Default: the policy''s.'
                                 minLength: 1
                                 maxLength: 63
                                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
-                                type: string
                               field:
+                                type: string
                                 description: The annotation or spec field to write a time stamp into.
                                 minLength: 1
                                 maxLength: 256
                                 pattern: ^[A-Za-z_][A-Za-z0-9_-]*(\.[A-Za-z_][A-Za-z0-9_-]*|\["[A-Za-z0-9_./-]+"\]|\[\*\])*$
-                                type: string
                               echo:
+                                type: string
                                 description: The field into which the controller copies that value.
                                 minLength: 1
                                 maxLength: 256
                                 pattern: ^[A-Za-z_][A-Za-z0-9_-]*(\.[A-Za-z_][A-Za-z0-9_-]*|\["[A-Za-z0-9_./-]+"\]|\[\*\])*$
-                                type: string
                               every:
+                                type: string
                                 description: Time between two changes.
                                 minLength: 1
                                 maxLength: 48
@@ -541,55 +524,60 @@ spec:
                                 x-kubernetes-validations:
                                   - rule: duration(self) >= duration('1s')
                                     message: must be a duration of at least 1s, such as 90s or 1h30m
-                                type: string
+                            description: 'A probe of your own choosing: this object and field, at this pace.'
+                        description: How to tell that the controller has answered a change.
+                        x-kubernetes-validations:
+                          - rule: '!has(self.signal) || self.signal != ''Heartbeat'' || has(self.heartbeat)'
+                            message: signal Heartbeat needs heartbeat
+                          - rule: '!has(self.signal) || self.signal != ''Expression'' || has(self.expression)'
+                            message: signal Expression needs expression
+                          - rule: '!has(self.signal) || self.signal != ''Deletion'' || has(self.finalizer)'
+                            message: signal Deletion needs finalizer
                       nudge:
-                        description: A change that the controller honours as a request to reconcile. Naming one allows routine probes.
                         type: object
                         required:
                           - annotation
                         properties:
                           annotation:
+                            type: string
                             description: The annotation to write a time stamp into.
                             minLength: 1
                             maxLength: 317
                             pattern: ^([a-z0-9][-a-z0-9.]*/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
-                            type: string
+                        description: A change that the controller honours as a request to reconcile. Naming one allows routine probes.
                       pause:
-                        description: What tells the controller to leave an object alone.
-                        x-kubernetes-validations:
-                          - rule: '(has(self.annotation) ? 1 : 0) + (has(self.label) ? 1 : 0) + (has(self.field) ? 1 : 0) == 1'
-                            message: needs one of annotation, label and field
                         type: object
                         properties:
                           annotation:
+                            type: string
                             description: An annotation.
                             minLength: 1
                             maxLength: 317
                             pattern: ^([a-z0-9][-a-z0-9.]*/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
-                            type: string
                           label:
+                            type: string
                             description: A label.
                             minLength: 1
                             maxLength: 317
                             pattern: ^([a-z0-9][-a-z0-9.]*/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
-                            type: string
                           value:
+                            type: string
                             description: 'The value of that annotation or label. Default: any value but "false" pauses, and "true" is written.'
                             minLength: 1
                             maxLength: 253
-                            type: string
                           field:
+                            type: string
                             description: A boolean field, such as spec.suspend.
                             minLength: 1
                             maxLength: 256
                             pattern: ^[A-Za-z_][A-Za-z0-9_-]*(\.[A-Za-z_][A-Za-z0-9_-]*|\["[A-Za-z0-9_./-]+"\]|\[\*\])*$
-                            type: string
+                        description: What tells the controller to leave an object alone.
+                        x-kubernetes-validations:
+                          - rule: '(has(self.annotation) ? 1 : 0) + (has(self.label) ? 1 : 0) + (has(self.field) ? 1 : 0) == 1'
+                            message: needs one of annotation, label and field
                       owns:
-                        description: 'Finds lost wake-ups: a condition that is stale against what the object owns.'
-                        maxItems: 4
                         type: array
                         items:
-                          description: A kind that the object owns and that the object's condition mirrors.
                           type: object
                           required:
                             - apiVersion
@@ -598,28 +586,29 @@ spec:
                             - ownedCondition
                           properties:
                             apiVersion:
+                              type: string
                               description: Group and version, such as cert-manager.io/v1.
                               minLength: 1
                               maxLength: 317
                               pattern: ^([a-z0-9][-a-z0-9.]*/)?[a-z][a-z0-9]*$
-                              type: string
                             kind:
+                              type: string
                               description: The kind, such as Certificate.
                               minLength: 1
                               maxLength: 63
                               pattern: ^[A-Z][A-Za-z0-9]*$
-                              type: string
                             condition:
+                              type: string
                               description: The owner's condition, such as Ready.
                               minLength: 1
                               maxLength: 316
-                              type: string
                             ownedCondition:
+                              type: string
                               description: The condition on what it owns, such as Available.
                               minLength: 1
                               maxLength: 316
-                              type: string
                             within:
+                              type: string
                               description: 'Longest that the two may disagree before both objects are nudged. Default: 3s.'
                               minLength: 1
                               maxLength: 48
@@ -627,9 +616,18 @@ spec:
                               x-kubernetes-validations:
                                 - rule: duration(self) >= duration('1s')
                                   message: must be a duration of at least 1s, such as 90s or 1h30m
-                              type: string
+                          description: A kind that the object owns and that the object's condition mirrors.
+                        description: 'Finds lost wake-ups: a condition that is stale against what the object owns.'
+                        maxItems: 4
+                    description: One kind and the limits that hold for it.
+                  description: 'The kinds that the controller handles or writes. Default: those of the profile that are installed, with the limits that it advises.'
+                  maxItems: 32
+                  minItems: 1
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - apiVersion
+                    - kind
                 tuning:
-                  description: How settings reach the controller.
                   type: object
                   properties:
                     apply:
@@ -641,28 +639,23 @@ spec:
                         - Admission
                       default: Auto
                     knobs:
-                      description: Maps timeouts and periods to the controller's own settings, ahead of the profile.
                       type: object
                       properties:
                         watchTimeout:
-                          description: The flag or variable that sets it.
-                          x-kubernetes-validations:
-                            - rule: has(self.flag) != has(self.env)
-                              message: needs either flag or env
                           type: object
                           properties:
                             flag:
+                              type: string
                               description: The flag, with its dashes.
                               minLength: 1
                               maxLength: 128
                               pattern: ^--?[A-Za-z0-9][A-Za-z0-9._-]*$
-                              type: string
                             env:
+                              type: string
                               description: The environment variable.
                               minLength: 1
                               maxLength: 128
                               pattern: ^[A-Za-z_][A-Za-z0-9_]*$
-                              type: string
                             format:
                               type: string
                               description: 'How the value is spelled. Default: duration.'
@@ -671,25 +664,25 @@ spec:
                                 - seconds
                                 - milliseconds
                                 - iso8601
+                          description: The flag or variable that sets it.
+                          x-kubernetes-validations:
+                            - rule: has(self.flag) != has(self.env)
+                              message: needs either flag or env
                         listTimeout:
-                          description: The flag or variable that sets it.
-                          x-kubernetes-validations:
-                            - rule: has(self.flag) != has(self.env)
-                              message: needs either flag or env
                           type: object
                           properties:
                             flag:
+                              type: string
                               description: The flag, with its dashes.
                               minLength: 1
                               maxLength: 128
                               pattern: ^--?[A-Za-z0-9][A-Za-z0-9._-]*$
-                              type: string
                             env:
+                              type: string
                               description: The environment variable.
                               minLength: 1
                               maxLength: 128
                               pattern: ^[A-Za-z_][A-Za-z0-9_]*$
-                              type: string
                             format:
                               type: string
                               description: 'How the value is spelled. Default: duration.'
@@ -698,25 +691,25 @@ spec:
                                 - seconds
                                 - milliseconds
                                 - iso8601
+                          description: The flag or variable that sets it.
+                          x-kubernetes-validations:
+                            - rule: has(self.flag) != has(self.env)
+                              message: needs either flag or env
                         resyncPeriod:
-                          description: The flag or variable that sets it.
-                          x-kubernetes-validations:
-                            - rule: has(self.flag) != has(self.env)
-                              message: needs either flag or env
                           type: object
                           properties:
                             flag:
+                              type: string
                               description: The flag, with its dashes.
                               minLength: 1
                               maxLength: 128
                               pattern: ^--?[A-Za-z0-9][A-Za-z0-9._-]*$
-                              type: string
                             env:
+                              type: string
                               description: The environment variable.
                               minLength: 1
                               maxLength: 128
                               pattern: ^[A-Za-z_][A-Za-z0-9_]*$
-                              type: string
                             format:
                               type: string
                               description: 'How the value is spelled. Default: duration.'
@@ -725,6 +718,11 @@ spec:
                                 - seconds
                                 - milliseconds
                                 - iso8601
+                          description: The flag or variable that sets it.
+                          x-kubernetes-validations:
+                            - rule: has(self.flag) != has(self.env)
+                              message: needs either flag or env
+                      description: Maps timeouts and periods to the controller's own settings, ahead of the profile.
                     flags:
                       type: object
                       description: 'More flags, such as --kube-api-qps: "50".'
@@ -745,13 +743,22 @@ spec:
                       x-kubernetes-validations:
                         - rule: self.all(key, key.matches("^[A-Za-z_][A-Za-z0-9_]*$"))
                           message: every key must match ^[A-Za-z_][A-Za-z0-9_]*$
+                  description: How settings reach the controller.
                 restart:
-                  description: When the controller may be restarted.
                   type: object
                   properties:
                     'on':
+                      type: array
+                      items:
+                        type: string
+                        description: A class.
+                        enum:
+                          - DeadWatch
+                          - StuckWorker
+                          - Leaderless
                       description: 'The classes of incident that may end in a restart. Default: all three.'
                       maxItems: 3
+                    'true':
                       type: array
                       items:
                         type: string
@@ -760,24 +767,16 @@ spec:
                           - DeadWatch
                           - StuckWorker
                           - Leaderless
-                    'true':
                       description: The same. kubectl and Helm read YAML 1.1, in which an unquoted `on` becomes this.
                       maxItems: 3
-                      type: array
-                      items:
-                        type: string
-                        description: A class.
-                        enum:
-                          - DeadWatch
-                          - StuckWorker
-                          - Leaderless
                     maxRestarts:
+                      type: integer
                       description: Restarts allowed in each period. 0 never restarts.
                       minimum: 0
                       maximum: 100
                       default: 3
-                      type: integer
                     per:
+                      type: string
                       description: The period.
                       minLength: 1
                       maxLength: 48
@@ -786,8 +785,8 @@ spec:
                         - rule: duration(self) >= duration('1s')
                           message: must be a duration of at least 1s, such as 90s or 1h30m
                       default: 1h
-                      type: string
                     cooldown:
+                      type: string
                       description: Shortest time between two restarts. Never shorter than two resync periods.
                       minLength: 1
                       maxLength: 48
@@ -796,25 +795,15 @@ spec:
                         - rule: duration(self) >= duration('1s')
                           message: must be a duration of at least 1s, such as 90s or 1h30m
                       default: 10m
-                      type: string
                     windows:
-                      description: 'Restart only within these. Default: at any time.'
-                      maxItems: 14
                       type: array
                       items:
-                        description: A time of day. An end before the start falls on the next day.
-                        x-kubernetes-validations:
-                          - rule: self.start != self.end
-                            message: start and end must differ
                         type: object
                         required:
                           - start
                           - end
                         properties:
                           days:
-                            description: 'The days on which it opens. Default: every day.'
-                            maxItems: 7
-                            minItems: 1
                             type: array
                             items:
                               type: string
@@ -827,73 +816,75 @@ spec:
                                 - Fri
                                 - Sat
                                 - Sun
+                            description: 'The days on which it opens. Default: every day.'
+                            maxItems: 7
+                            minItems: 1
                           start:
+                            type: string
                             description: When it opens, as HH:MM.
                             minLength: 1
                             maxLength: 5
                             pattern: ^([01][0-9]|2[0-3]):[0-5][0-9]$
-                            type: string
                           end:
+                            type: string
                             description: When it closes, as HH:MM.
                             minLength: 1
                             maxLength: 5
                             pattern: ^([01][0-9]|2[0-3]):[0-5][0-9]$
-                            type: string
                           timeZone:
+                            type: string
                             description: 'An IANA time zone. Default: UTC.'
                             minLength: 1
                             maxLength: 64
-                            type: string
+                        description: A time of day. An end before the start falls on the next day.
+                        x-kubernetes-validations:
+                          - rule: self.start != self.end
+                            message: start and end must differ
+                      description: 'Restart only within these. Default: at any time.'
+                      maxItems: 14
                     holdWhen:
+                      type: string
                       description: 'CEL over `object`: true for an object whose work a restart would destroy.'
                       minLength: 1
                       maxLength: 1024
-                      type: string
+                  description: When the controller may be restarted.
                 evidence:
-                  description: What an incident stores besides names, paths and metric values.
                   type: object
                   properties:
                     logs:
+                      type: boolean
                       description: Store a log tail and the dump. Both can hold secrets.
                       default: false
-                      type: boolean
                     dump:
-                      description: 'Where the controller serves a goroutine or thread dump. Needs logs: true.'
                       type: object
                       required:
                         - port
                         - path
                       properties:
                         port:
+                          type: integer
                           description: The port on the pod.
                           minimum: 1
                           maximum: 65535
-                          type: integer
                         path:
+                          type: string
                           description: The HTTP path, with any query.
                           minLength: 1
                           maxLength: 256
                           pattern: ^/[A-Za-z0-9_./=&?-]*$
-                          type: string
+                      description: 'Where the controller serves a goroutine or thread dump. Needs logs: true.'
+                  description: What an incident stores besides names, paths and metric values.
+              description: The limits that one controller must meet.
             status:
-              description: What the operator found. Written only when it changes.
-              default:
-                observedGeneration: -1
               type: object
               properties:
                 observedGeneration:
+                  type: integer
                   description: The generation last reconciled.
                   default: -1
-                  type: integer
                 conditions:
-                  description: The state, by aspect.
-                  maxItems: 8
-                  x-kubernetes-list-type: map
-                  x-kubernetes-list-map-keys:
-                    - type
                   type: array
                   items:
-                    description: One aspect of the state.
                     type: object
                     required:
                       - type
@@ -904,10 +895,10 @@ spec:
                       - lastTransitionTime
                     properties:
                       type:
+                        type: string
                         description: Ready, Tuned, Responsive or WithinBudget; Reconciling and Stalled appear only while true.
                         minLength: 1
                         maxLength: 253
-                        type: string
                       status:
                         type: string
                         description: Whether it holds.
@@ -916,24 +907,29 @@ spec:
                           - 'False'
                           - Unknown
                       reason:
+                        type: string
                         description: The cause, in one word.
                         minLength: 1
                         maxLength: 253
-                        type: string
                       message:
+                        type: string
                         description: The cause and what to do.
                         minLength: 1
                         maxLength: 2048
-                        type: string
                       observedGeneration:
-                        description: The generation that this describes.
                         type: integer
+                        description: The generation that this describes.
                       lastTransitionTime:
+                        type: string
                         description: When status last changed.
                         format: date-time
-                        type: string
+                    description: One aspect of the state.
+                  description: The state, by aspect.
+                  maxItems: 8
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
                 mode:
-                  description: The mode in force.
                   type: object
                   required:
                     - name
@@ -946,47 +942,45 @@ spec:
                         - Enforce
                         - Observe
                     since:
+                      type: string
                       description: When the policy entered it.
                       format: date-time
-                      type: string
+                  description: The mode in force.
                 target:
-                  description: What was inferred about the target.
                   type: object
                   required:
                     - profile
                     - container
                   properties:
                     profile:
+                      type: string
                       description: The profile in use.
                       minLength: 1
                       maxLength: 253
-                      type: string
                     container:
+                      type: string
                       description: The container that runs the controller.
                       minLength: 1
                       maxLength: 253
-                      type: string
                     version:
+                      type: string
                       description: The controller's version, from its image tag.
                       minLength: 1
                       maxLength: 253
-                      type: string
                     lease:
+                      type: string
                       description: Its leader Lease, as namespace/name.
                       minLength: 1
                       maxLength: 317
-                      type: string
                     leaseHolder:
+                      type: string
                       description: The UID of the pod that last held it.
                       minLength: 1
                       maxLength: 64
-                      type: string
+                  description: What was inferred about the target.
                 kinds:
-                  description: How each kind is judged.
-                  maxItems: 32
                   type: array
                   items:
-                    description: One kind.
                     type: object
                     required:
                       - apiVersion
@@ -995,27 +989,27 @@ spec:
                       - why
                     properties:
                       apiVersion:
+                        type: string
                         description: Group and version, such as cert-manager.io/v1.
                         minLength: 1
                         maxLength: 317
                         pattern: ^([a-z0-9][-a-z0-9.]*/)?[a-z][a-z0-9]*$
-                        type: string
                       kind:
+                        type: string
                         description: The kind, such as Certificate.
                         minLength: 1
                         maxLength: 63
                         pattern: ^[A-Z][A-Za-z0-9]*$
-                        type: string
                       signal:
+                        type: string
                         description: The progress signals in use, or None.
                         minLength: 1
                         maxLength: 253
-                        type: string
                       why:
+                        type: string
                         description: Why these, or what to add.
                         minLength: 1
                         maxLength: 2048
-                        type: string
                       coverage:
                         type: string
                         description: How many of its objects can be judged. Most is nine in ten or more.
@@ -1032,21 +1026,23 @@ spec:
                           - Echo
                           - Counter
                       probeObject:
+                        type: string
                         description: The object whose touch the counter has followed.
                         minLength: 1
                         maxLength: 317
-                        type: string
                       shown:
-                        description: The signals that its objects have shown working, which stay trusted.
-                        maxItems: 8
                         type: array
                         items:
+                          type: string
                           description: A signal.
                           minLength: 1
                           maxLength: 253
-                          type: string
+                        description: The signals that its objects have shown working, which stay trusted.
+                        maxItems: 8
+                    description: One kind.
+                  description: How each kind is judged.
+                  maxItems: 32
                 tuning:
-                  description: How the settings are applied.
                   type: object
                   required:
                     - method
@@ -1060,16 +1056,13 @@ spec:
                         - Admission
                         - None
                     why:
+                      type: string
                       description: Why there.
                       minLength: 1
                       maxLength: 2048
-                      type: string
                     settings:
-                      description: Each setting asked for.
-                      maxItems: 128
                       type: array
                       items:
-                        description: One setting that the policy asks for.
                         type: object
                         required:
                           - setting
@@ -1078,13 +1071,13 @@ spec:
                           - detail
                         properties:
                           setting:
+                            type: string
                             description: watchTimeout, listTimeout, resyncPeriod, or the flag or variable.
                             minLength: 1
                             maxLength: 317
-                            type: string
                           value:
-                            description: The value asked for.
                             type: string
+                            description: The value asked for.
                           met:
                             type: string
                             description: How it is met.
@@ -1098,12 +1091,15 @@ spec:
                               - Refused
                               - Reverted
                           detail:
+                            type: string
                             description: The argument or variable that was set, or why none was.
                             minLength: 1
                             maxLength: 2048
-                            type: string
+                        description: One setting that the policy asks for.
+                      description: Each setting asked for.
+                      maxItems: 128
+                  description: How the settings are applied.
                 nextAction:
-                  description: What is planned, and what holds it.
                   type: object
                   required:
                     - action
@@ -1121,12 +1117,16 @@ spec:
                         - Restart
                         - Restore
                     gate:
+                      type: string
                       description: The gate that holds it.
                       minLength: 1
                       maxLength: 253
-                      type: string
                     message:
+                      type: string
                       description: Why, and until when.
                       minLength: 1
                       maxLength: 2048
-                      type: string
+                  description: What is planned, and what holds it.
+              description: What the operator found. Written only when it changes.
+              default:
+                observedGeneration: -1

@@ -1,4 +1,4 @@
-import { Type, type Static } from '@sinclair/typebox';
+import { Type, type Static } from 'typebox';
 import { choice, duration, fieldPath, integer, list, optional, record, text } from './schema-parts.ts';
 
 export const MAX_DAMP_PATHS = 16;

@@ -1,4 +1,4 @@
-import { Type, type Static, type TInteger } from '@sinclair/typebox';
+import { Type, type Static, type TInteger } from 'typebox';
 import { KindRule, Selector } from './kind-schema.ts';
 import { GROUP } from './names.ts';
 import type { KubeObject } from './objects.ts';
@@ -18,8 +18,8 @@ const { timeouts, resyncPeriod, churnBudget } = KindRule.properties;
 
 export const ClusterPolicySpec = partial('Which controllers get a WatchPolicy, and what it says.', {
   namespaces: list('Only controllers that run in these namespaces.', dnsLabel('A namespace.'), 256, { minItems: 1 }),
-  namespaceSelector: { ...Selector, description: 'Only controllers in namespaces with these labels.' },
-  selector: { ...Selector, description: 'Only controllers whose workload has these labels.' },
+  namespaceSelector: Type.With(Selector, { description: 'Only controllers in namespaces with these labels.' }),
+  selector: Type.With(Selector, { description: 'Only controllers whose workload has these labels.' }),
   profiles: list('Only controllers with one of these profiles.', dnsLabel('A profile.'), 64, { minItems: 1 }),
   priority: integer(
     'Of several that select a controller, the highest wins; then one that narrows its selection; then the first by name.',
@@ -56,7 +56,9 @@ export const ClusterPolicyStatus = record(
   'What the operator found. Written only when it changes.',
   {
     observedGeneration: PolicyStatus.properties.observedGeneration,
-    conditions: { ...PolicyStatus.properties.conditions, description: 'Ready: each selected controller has a policy.' },
+    conditions: Type.With(PolicyStatus.properties.conditions, {
+      description: 'Ready: each selected controller has a policy.',
+    }),
     ...optionals({
       guarded: count('Controllers whose policy is in force and gives a verdict.'),
       partlyGuarded: count('Controllers whose policy cannot judge all that it should.'),

@@ -1,5 +1,5 @@
 // The build compiles the schemas of the offline commands ahead of time, and wraps this module to hand those out.
-import type { TSchema } from '@sinclair/typebox';
+import type { TSchema } from 'typebox';
 import { _, Ajv, type CodeOptions, type ValidateFunction } from 'ajv';
 import { brokenRules, RULES } from './schema-rules.ts';
 

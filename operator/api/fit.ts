@@ -1,14 +1,10 @@
-import type { TSchema } from '@sinclair/typebox';
+import type { TSchema } from 'typebox';
 import { isRecord } from './field-path.ts';
+import { keywordsOf } from './schema-parts.ts';
 
 /** Cuts text and lists to the limits of their schema and drops empty text, so that the API server never refuses a report. */
 export function fitToSchema<T>(schema: TSchema, value: T): T {
-  const { maxLength, maxItems, items, properties } = schema as {
-    maxLength?: number;
-    maxItems?: number;
-    items?: TSchema;
-    properties?: Record<string, TSchema>;
-  };
+  const { maxLength, maxItems, items, properties } = keywordsOf(schema);
   if (typeof value === 'string') return value.slice(0, maxLength).toWellFormed() as T;
   if (Array.isArray(value) && items) {
     return value
@@ -19,7 +15,7 @@ export function fitToSchema<T>(schema: TSchema, value: T): T {
   if (!isRecord(value) || !properties) return value;
   const fields = Object.entries(value).flatMap(([key, field]) => {
     const part = properties[key];
-    const dropped = !part || field === undefined || (field === '' && part.minLength > 0);
+    const dropped = !part || field === undefined || (field === '' && Boolean(part.minLength));
     return dropped ? [] : [[key, fitToSchema(part, field)]];
   });
   return Object.fromEntries(fields) as T;

@@ -1,4 +1,4 @@
-import { Type, type Static } from '@sinclair/typebox';
+import { Type, type Static } from 'typebox';
 import { ChurnBudget } from './churn-schema.ts';
 import {
   choice,
@@ -128,7 +128,7 @@ export const KindRule = record('One kind and the limits that hold for it.', {
       256,
       { minItems: 1 },
     ),
-    namespaceSelector: { ...Selector, description: 'Only objects in namespaces with these labels count.' },
+    namespaceSelector: Type.With(Selector, { description: 'Only objects in namespaces with these labels count.' }),
     selector: Selector,
     ignoreWhen: expression('CEL over `object`: true for objects that do not count.'),
     timeouts: partial('A timeout that is left out is not enforced.', {

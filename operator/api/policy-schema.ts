@@ -1,4 +1,4 @@
-import { Type, type Static, type TArray, type TOptional, type TUnsafe } from '@sinclair/typebox';
+import { Type, type Static, type TArray, type TOptional, type TUnsafe } from 'typebox';
 import { KindRule } from './kind-schema.ts';
 import {
   choice,

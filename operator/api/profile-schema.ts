@@ -1,4 +1,4 @@
-import { Type, type Static, type TArray, type TOptional, type TString } from '@sinclair/typebox';
+import { Type, type Static, type TArray, type TOptional, type TString } from 'typebox';
 import { ChurnBudget } from './churn-schema.ts';
 import { Nudge, Owned, PauseMarker, Progress } from './kind-schema.ts';
 import { KNOB_FORMATS, LeaseReference, MetricsEndpoint } from './policy-schema.ts';

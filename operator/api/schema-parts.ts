@@ -1,8 +1,8 @@
 import {
   Type,
-  type ArrayOptions,
-  type ObjectOptions,
-  type SchemaOptions,
+  type TArrayOptions,
+  type TObjectOptions,
+  type TSchemaOptions,
   type TArray,
   type TInteger,
   type TObject,
@@ -11,18 +11,33 @@ import {
   type TSchema,
   type TString,
   type TUnsafe,
-} from '@sinclair/typebox';
+} from 'typebox';
 import { DURATION_PATTERN } from './duration.ts';
 import { FIELD_PATH_PATTERN } from './field-path.ts';
 
 export const FLAG_NAME = '^--?[A-Za-z0-9][A-Za-z0-9._-]*$';
 export const ENV_NAME = '^[A-Za-z_][A-Za-z0-9_]*$';
 
+/** The keywords of a schema that we read back. TypeBox's own types leave them out. */
+export interface Keywords {
+  description?: string;
+  default?: unknown;
+  minLength?: number;
+  maxLength?: number;
+  maxItems?: number;
+  items?: Keywords;
+  properties?: Record<string, Keywords>;
+}
+
+export function keywordsOf(schema: TSchema | undefined): Keywords {
+  return schema ?? {};
+}
+
 export function optional<T extends TSchema>(schema: T): TOptional<T> {
   return Type.Optional(schema) as unknown as TOptional<T>;
 }
 
-export function record<T extends TProperties>(description: string, fields: T, options?: ObjectOptions): TObject<T> {
+export function record<T extends TProperties>(description: string, fields: T, options?: TObjectOptions): TObject<T> {
   return Type.Object(fields, { description, additionalProperties: false, ...options });
 }
 
@@ -36,7 +51,7 @@ export function optionals<T extends TProperties>(fields: T): Optionals<T> {
 export function partial<T extends TProperties>(
   description: string,
   fields: T,
-  options?: ObjectOptions,
+  options?: TObjectOptions,
 ): TObject<Optionals<T>> {
   return record(description, optionals(fields), options);
 }
@@ -45,38 +60,38 @@ export function list<T extends TSchema>(
   description: string,
   item: T,
   maxItems: number,
-  options?: ArrayOptions,
+  options?: TArrayOptions,
 ): TArray<T> {
   return Type.Array(item, { description, maxItems, ...options });
 }
 
-export function text(description: string, maxLength = 253, options?: SchemaOptions): TString {
+export function text(description: string, maxLength = 253, options?: TSchemaOptions): TString {
   return Type.String({ description, minLength: 1, maxLength, ...options });
 }
 
-export function integer(description: string, minimum: number, maximum: number, options?: SchemaOptions): TInteger {
+export function integer(description: string, minimum: number, maximum: number, options?: TSchemaOptions): TInteger {
   return Type.Integer({ description, minimum, maximum, ...options });
 }
 
 export function choice<const T extends string>(
   description: string,
   values: readonly T[],
-  options?: SchemaOptions,
+  options?: TSchemaOptions,
 ): TUnsafe<T> {
   return Type.Unsafe<T>({ type: 'string', description, enum: values, ...options });
 }
 
-export function textMap(description: string, options?: SchemaOptions): TUnsafe<Record<string, string>> {
+export function textMap(description: string, options?: TSchemaOptions): TUnsafe<Record<string, string>> {
   const value = { type: 'string', maxLength: 1024 };
   return Type.Unsafe({ type: 'object', description, maxProperties: 32, additionalProperties: value, ...options });
 }
 
 /** A CEL rule. The API server and `checkPolicy` both evaluate it. */
-export function rule(expression: string, message: string): SchemaOptions {
+export function rule(expression: string, message: string): TSchemaOptions {
   return { 'x-kubernetes-validations': [{ rule: expression, message }] };
 }
 
-export function duration(description: string, options?: SchemaOptions): TString {
+export function duration(description: string, options?: TSchemaOptions): TString {
   return text(description, 48, {
     pattern: DURATION_PATTERN,
     ...rule("duration(self) >= duration('1s')", 'must be a duration of at least 1s, such as 90s or 1h30m'),

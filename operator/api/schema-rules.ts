@@ -8,16 +8,20 @@ interface Rule {
   message: string;
 }
 
+type Program = (variables: { self: unknown }) => unknown;
+
 let environment: Environment | undefined;
-const programs = new Map<string, (variables: { self: unknown }) => unknown>();
+const programs = new Map<string, Program>();
+
+function compile(rule: string): Program {
+  environment ??= new Environment().registerVariable('self', 'dyn');
+  return environment.parse(rule);
+}
 
 function isBroken({ rule }: Rule, self: unknown): boolean {
   if (rule.includes('oldSelf')) return false;
   try {
-    environment ??= new Environment().registerVariable('self', 'dyn');
-    const program = programs.get(rule) ?? environment.parse(rule);
-    programs.set(rule, program);
-    return program({ self }) === false;
+    return programs.getOrInsertComputed(rule, compile)({ self }) === false;
   } catch {
     // The value has the wrong type or form, which the schema reports.
     return false;

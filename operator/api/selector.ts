@@ -19,3 +19,8 @@ export function formatSelector({ matchLabels = {}, matchExpressions = [] }: V1La
   });
   return [...Object.entries(matchLabels).map(([key, value]) => `${key}=${value}`), ...requirements].join(',');
 }
+
+/** The field selector for one object. Some kinds allow its own punctuation in a name. */
+export function selectName(name: string): string {
+  return `metadata.name=${name.replaceAll(/[\\,=]/g, '\\$&')}`;
+}

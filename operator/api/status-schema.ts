@@ -1,4 +1,4 @@
-import { Type, type Static } from '@sinclair/typebox';
+import { Type, type Static } from 'typebox';
 import { choice, kindReference, list, optional, partial, record, text, timestamp } from './schema-parts.ts';
 
 export const MAX_MESSAGE = 2048;

@@ -1,5 +1,5 @@
 // Checks a policy offline, as the API server and then the operator would.
-import { Type, type TSchema } from '@sinclair/typebox';
+import { Type, type TSchema } from 'typebox';
 import type { ErrorObject } from 'ajv';
 import { ClusterPolicySpec } from './cluster-policy-schema.ts';
 import { compileSchema } from './compile-schema.ts';

@@ -80,9 +80,7 @@ export class Duties {
   }
 
   #duty(type: DutyCondition): Duty {
-    const duty = this.#duties.get(type) ?? this.#create[type]();
-    this.#duties.set(type, duty);
-    return duty;
+    return this.#duties.getOrInsertComputed(type, () => this.#create[type]());
   }
 }
 

@@ -152,11 +152,10 @@ export class PolicyStore {
   }
 
   #setClaim(key: string, target: string, claim: Contender | undefined): void {
-    const claims = this.#claimsByTarget.get(target) ?? new Map<string, Contender>();
+    const claims = this.#claimsByTarget.getOrInsert(target, new Map());
     if (claim) claims.set(key, claim);
     else claims.delete(key);
-    if (claims.size > 0) this.#claimsByTarget.set(target, claims);
-    else this.#claimsByTarget.delete(target);
+    if (claims.size === 0) this.#claimsByTarget.delete(target);
     for (const rival of claims.keys()) this.#changed(rival);
   }
 }

@@ -1,6 +1,6 @@
 // The stored form of our changes. Every later release must be able to read it.
-import { Type, type Static } from '@sinclair/typebox';
-import { Value } from '@sinclair/typebox/value';
+import { Type, type Static } from 'typebox';
+import { Value } from 'typebox/value';
 import { GROUP } from '../api/names.ts';
 import type { ObjectMeta } from '../api/objects.ts';
 

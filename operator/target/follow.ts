@@ -1,4 +1,5 @@
 import { splitKey, type KindReference, type KubeObject } from '../api/objects.ts';
+import { selectName } from '../api/selector.ts';
 import type { Cache } from '../platform/kube/watch/cache.ts';
 import type { Watches } from '../platform/kube/watches.ts';
 
@@ -13,7 +14,7 @@ export function followObject(
   return watches.cache<KubeObject, true>({
     kind,
     namespaces: namespace === undefined ? undefined : [namespace],
-    fieldSelector: `metadata.name=${name.replaceAll(/[\\,=]/g, '\\$&')}`,
+    fieldSelector: selectName(name),
     digest: (version) => {
       onVersion(version);
       return true;

@@ -86,8 +86,7 @@ export async function loadIncidents(
   events: Events,
 ): Promise<Incidents> {
   const byNamespace = new Map<string, Known[]>();
-  const knownIn = (namespace: string): Known[] =>
-    byNamespace.get(namespace) ?? byNamespace.set(namespace, []).get(namespace) ?? [];
+  const knownIn = (namespace: string): Known[] => byNamespace.getOrInsert(namespace, []);
   for (const namespace of listScopes(config.managedNamespaces)) {
     try {
       for await (const { metadata, spec, status } of kube.list<WatchIncident>(INCIDENTS, { namespace })) {

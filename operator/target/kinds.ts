@@ -144,8 +144,10 @@ export class KindObserver {
   #select(found: Gathered, selector: Selector | undefined): NamespaceSelection | undefined {
     if (!selector) return undefined;
     const key = JSON.stringify(selector);
-    const selection = this.#selections.get(key) ?? new NamespaceSelection(this.#platform.watches, selector, this.#wake);
-    this.#selections.set(key, selection);
+    const selection = this.#selections.getOrInsertComputed(
+      key,
+      () => new NamespaceSelection(this.#platform.watches, selector, this.#wake),
+    );
     found.selections.add(selection);
     const problem = watchProblem(NAMESPACES, selection.state());
     if (problem) found.problems.push(problem);

@@ -1,8 +1,9 @@
 // Does at build time what every command would otherwise do as it starts.
-import type { TSchema } from '@sinclair/typebox';
+import type { TSchema } from 'typebox';
 import standalone from 'ajv/dist/standalone/index.js';
 import type { Plugin } from 'esbuild';
 import { createAjv } from '../../operator/api/compile-schema.ts';
+import { keywordsOf } from '../../operator/api/schema-parts.ts';
 import { bundledProfiles } from '../../operator/platform/profiles/bundled.ts';
 
 function withoutDescriptions(schema: TSchema): object {
@@ -18,7 +19,9 @@ function validatorCode(schema: TSchema): string {
 
 /** A schema is known by its description. Any other is compiled when it is needed, and only then is Ajv loaded. */
 function validators(schemas: TSchema[]): string {
-  const entries = schemas.map((schema) => `[${JSON.stringify(schema.description)}, ${validatorCode(schema)}]`);
+  const entries = schemas.map(
+    (schema) => `[${JSON.stringify(keywordsOf(schema).description)}, ${validatorCode(schema)}]`,
+  );
   return `
     import { brokenRules } from './schema-rules.ts';
     const precompiled = new Map([${entries.join(',')}]);
@@ -26,7 +29,7 @@ function validators(schemas: TSchema[]): string {
     export function compileSchema(schema) {
       const make = precompiled.get(schema.description);
       if (!make) return require('./compile-schema.ts?unwrapped').compileSchema(schema);
-      return ready.get(schema) ?? ready.set(schema, make()).get(schema);
+      return ready.getOrInsertComputed(schema, make);
     }`;
 }
 

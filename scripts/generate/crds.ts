@@ -1,4 +1,4 @@
-import type { TSchema } from '@sinclair/typebox';
+import type { TSchema } from 'typebox';
 import { ClusterPolicySpec, ClusterPolicyStatus } from '../../operator/api/cluster-policy-schema.ts';
 import { IncidentSpec, IncidentStatus } from '../../operator/api/incident-schema.ts';
 import { CRD_VERSION_ANNOTATION, GROUP, VERSION } from '../../operator/api/names.ts';

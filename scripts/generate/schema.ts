@@ -1,4 +1,4 @@
-import type { TSchema } from '@sinclair/typebox';
+import type { TSchema } from 'typebox';
 
 /** The parts of JSON Schema that the generators read. */
 export interface Schema {

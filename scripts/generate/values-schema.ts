@@ -1,17 +1,17 @@
 // The one source of chart/values.yaml, chart/values.schema.json and docs/values.md.
-import { Type, type SchemaOptions, type TProperties, type TSchema } from '@sinclair/typebox';
+import { Type, type TSchemaOptions, type TProperties, type TSchema } from 'typebox';
 import { ClusterPolicySpec } from '../../operator/api/cluster-policy-schema.ts';
 import { PolicySpec } from '../../operator/api/policy-schema.ts';
 import { choice, dnsLabel, duration, integer, objectName, optional, record } from '../../operator/api/schema-parts.ts';
 
 const flag = (description: string, fallback: boolean): TSchema => Type.Boolean({ description, default: fallback });
-const string = (description: string, fallback: string, options?: SchemaOptions): TSchema =>
+const string = (description: string, fallback: string, options?: TSchemaOptions): TSchema =>
   Type.String({ description, default: fallback, ...options });
 const many = (description: string, item: TSchema): TSchema =>
   Type.Array(item, { description, default: [], uniqueItems: true });
 const port = (description: string, fallback: number): TSchema =>
   integer(description, 1024, 65_535, { default: fallback });
-const map = (description: string, value: TSchema, options?: SchemaOptions): TSchema =>
+const map = (description: string, value: TSchema, options?: TSchemaOptions): TSchema =>
   Type.Unsafe({ type: 'object', description, default: {}, additionalProperties: value, ...options });
 const labels = (description: string): TSchema => map(description, Type.String());
 /** A Kubernetes structure that goes into the manifest as it is. The API server checks it. */
@@ -39,7 +39,7 @@ const Policy = record('One WatchPolicy.', {
   namespace: optional(dnsLabel("Its namespace, which is its target's. Default: the release's.")),
   labels: optional(labels('Its labels, besides those of policySelector.')),
   annotations: optional(labels('Its annotations.')),
-  spec: { ...PolicySpec, description: 'Its spec, as in the API reference.' },
+  spec: Type.With(PolicySpec, { description: 'Its spec, as in the API reference.' }),
 });
 
 const scope: TProperties = {

@@ -1,9 +1,7 @@
 // An upgrade from the chart and the image of an earlier commit, in the middle of everything that it stores.
-import fs from 'node:fs/promises';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { deployLooper, PAUSE_ANNOTATION } from '../controllers/looper/index.ts';
-import { scratchDir } from '../lab/oci.ts';
 import { deafen, timeouts, Watched } from '../support/controllers-stalls.ts';
 import { deployPuppet, rbacFor } from '../support/controllers.ts';
 import {
@@ -16,21 +14,14 @@ import {
   installOperator,
   patch,
   remove,
-  repoRoot,
   rolledOut,
-  run,
+  toolsDir,
   waitForCondition,
 } from '../support/index.ts';
 import { argsOf, ORIGINAL, TUNED } from './tuning-targets.ts';
 
-const EARLIER_COMMIT = '06ddcee';
-
-async function checkOutEarlier(folder: string): Promise<void> {
-  const archive = path.join(folder, 'tree.tar');
-  await run('git', ['archive', '--output', archive, EARLIER_COMMIT]);
-  await run('tar', ['-xf', archive, '-C', folder]);
-  await fs.symlink(path.join(repoRoot, 'node_modules'), path.join(folder, 'node_modules'));
-}
+/** `make lab-ready` checks it out and installs its packages, since the lab has no network. */
+const EARLIER = path.join(toolsDir, 'earlier');
 
 /** Tuned, restarted once, and deaf again with no budget left. */
 async function stalledWithSpentBudget(namespace: string): Promise<Watched> {
@@ -67,14 +58,12 @@ test(
   'an upgrade rolls nothing and loses nothing, and deleting the policies then undoes all',
   { timeout: 300_000 },
   async () => {
-    await using tree = await scratchDir();
-    await checkOutEarlier(tree.path);
     const namespaces = await Promise.all(['stall', 'loop'].map((name) => createNamespace(`upgrade-${name}`)));
     const operator = await installOperator({
       namespaces,
       // Other tests share the CRDs, which stay those of the work tree.
       values: { rbac: rbacFor(namespaces), crds: { upgrade: false } },
-      from: { chart: path.join(tree.path, 'chart'), image: await imageFromTree(tree.path) },
+      from: { chart: path.join(EARLIER, 'chart'), image: await imageFromTree(EARLIER) },
     });
     const [watched, loop] = await Promise.all([stalledWithSpentBudget(namespaces[0]!), pausedLoop(namespaces[1]!)]);
     const puppet = watched.controller;

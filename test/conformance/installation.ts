@@ -1,8 +1,8 @@
 // A controller that is ready to be installed, and how one is read from a folder.
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { Type } from '@sinclair/typebox';
-import { Value } from '@sinclair/typebox/value';
+import { Type } from 'typebox';
+import { Value } from 'typebox/value';
 import { readDocuments } from '../../operator/platform/input/read.ts';
 import { loadProfiles } from '../../operator/platform/profiles/load.ts';
 import { readyPolicies } from '../../scripts/generate-controllers.ts';
@@ -66,7 +66,7 @@ export async function readFolder(folder: string): Promise<Installation> {
   const file = path.join(folder, 'controller.yaml');
   const [description] = await valuesIn(file);
   const [problem] = Value.Errors(Description, description);
-  if (problem) throw new Error(`${file}: ${problem.path}: ${problem.message}`);
+  if (problem) throw new Error(`${file}: ${problem.instancePath}: ${problem.message}`);
   const { profile, version, base = 'busybox', entrypoint, env, ownNamespaceOnly } = description;
   const samples = samplesByProfile[profile];
   if (!samples) throw new Error(`${file}: there are samples only for ${Object.keys(samplesByProfile).join(', ')}`);

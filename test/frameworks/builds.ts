@@ -12,8 +12,7 @@ async function buildGo(output: string): Promise<void> {
   await run('nice', build, { cwd: sourceOf('go'), env: { CGO_ENABLED: '0' } });
 }
 
-const JAVA_MODULES =
-  'java.desktop,java.logging,java.naming,java.net.http,java.sql,jdk.crypto.ec,jdk.httpserver,jdk.unsupported';
+const JAVA_MODULES = 'java.desktop,java.logging,java.naming,java.net.http,java.sql,jdk.httpserver,jdk.unsupported';
 
 /** Maven works on a copy, so that it leaves nothing in the source tree. The runtime is cut from the JDK at hand. */
 async function buildJava(output: string): Promise<void> {

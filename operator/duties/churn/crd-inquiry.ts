@@ -1,4 +1,5 @@
 import { groupOf, type KubeObject } from '../../api/objects.ts';
+import { selectName } from '../../api/selector.ts';
 import { CRDS, type Resource } from '../../api/resources.ts';
 import { resourceName } from '../../model/grants.ts';
 import type { Target } from '../../model/target.ts';
@@ -30,7 +31,7 @@ export class CrdInquiry {
     if (services.config.namespaceScoped || !groupOf(resource.apiVersion).includes('.')) return;
     this.#generation = services.watches.cache<KubeObject, number>({
       kind: CRDS,
-      fieldSelector: `metadata.name=${this.#name}`,
+      fieldSelector: selectName(this.#name),
       metadataOnly: true,
       digest: ({ metadata }) => {
         wake();

@@ -1,13 +1,15 @@
 // Saves what a restart would destroy.
 import { IncidentEvidence } from '../../api/incident-schema.ts';
 import type { Pod } from '../../api/objects.ts';
+import { keywordsOf } from '../../api/schema-parts.ts';
 import type { Kube } from '../../platform/kube/client.ts';
 import { errorMessage } from '../../platform/kube/errors.ts';
 import { getFromPod } from '../../platform/pod-http.ts';
 import type { PolicyContext } from '../../target/context.ts';
 import { readLogs } from '../../target/logs.ts';
 
-const { logs: LOGS, dump: DUMP } = IncidentEvidence.properties;
+const LOGS = keywordsOf(IncidentEvidence.properties.logs);
+const DUMP = keywordsOf(IncidentEvidence.properties.dump);
 
 function unavailable(error: unknown): string {
   return `(unavailable: ${errorMessage(error)})`;

@@ -58,8 +58,7 @@ function mapPlaces(document: InputDocument): Place {
 
 /** The line of a field, or of its nearest ancestor if the field is not written out. */
 export function lineOf(document: InputDocument, path: Keys): number {
-  let place = places.get(document) ?? mapPlaces(document);
-  places.set(document, place);
+  let place = places.getOrInsertComputed(document, mapPlaces);
   for (const step of path) {
     const child = place.children.get(String(step));
     if (!child) break;

@@ -1,5 +1,5 @@
 // Every series that we export. docs/monitoring.md lists them. No label names a watched object.
-import { Counter, Gauge, Histogram, Registry } from 'prom-client';
+import { Counter, Gauge, Histogram, Registry } from '@prometheus-io/client';
 import { INCIDENT_CLASSES, type IncidentClass } from '../../api/incident-schema.ts';
 import { objectKey } from '../../api/objects.ts';
 import type { WatchPolicy } from '../../api/policy.ts';
@@ -20,10 +20,10 @@ function labelsOf({ metadata }: WatchPolicy): Labels {
 
 /** A gauge whose labels carry a policy's state, so each new state must replace the series of the last. */
 class StateSeries {
-  readonly #gauge: Gauge;
+  readonly #gauge: Gauge<string>;
   readonly #current = new Map<string, Labels[]>();
 
-  constructor(gauge: Gauge) {
+  constructor(gauge: Gauge<string>) {
     this.#gauge = gauge;
   }
 
@@ -124,15 +124,15 @@ export class Metrics {
     this.#open.reset();
   }
 
-  #gauge(name: string, help: string, labelNames: string[]): Gauge {
+  #gauge(name: string, help: string, labelNames: string[]): Gauge<string> {
     return new Gauge({ name: `watchpolicy_${name}`, help, labelNames, registers: [this.registry] });
   }
 
-  #counter(name: string, help: string, labelNames: string[]): Counter {
+  #counter(name: string, help: string, labelNames: string[]): Counter<string> {
     return new Counter({ name: `watchpolicy_${name}`, help, labelNames, registers: [this.registry] });
   }
 
-  #timer(name: string, help: string, labelNames: string[]): Histogram {
+  #timer(name: string, help: string, labelNames: string[]): Histogram<string> {
     return new Histogram({
       name: `watchpolicy_${name}`,
       help,

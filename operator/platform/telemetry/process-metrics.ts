@@ -1,6 +1,6 @@
-import { Counter, Gauge, type Registry } from 'prom-client';
+import { Counter, Gauge, type Registry } from '@prometheus-io/client';
 
-/** prom-client's default set samples the event loop every 10 ms, which would keep an idle operator awake. */
+/** The library's default set samples the event loop every 10 ms, which would keep an idle operator awake. */
 export function addProcessMetrics(registry: Registry): void {
   const gauge = (name: string, help: string, read: () => number): Gauge =>
     new Gauge({

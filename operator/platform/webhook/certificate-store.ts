@@ -1,5 +1,6 @@
 import { createSecureContext } from 'node:tls';
 import type { KubeObject } from '../../api/objects.ts';
+import { selectName } from '../../api/selector.ts';
 import { SECRETS } from '../../api/resources.ts';
 import type { Kube } from '../kube/client.ts';
 import type { Cache } from '../kube/watch/cache.ts';
@@ -28,7 +29,7 @@ export class CertificateStore {
     this.#cache = platform.watches.cache<Secret, true>({
       kind: SECRETS,
       namespaces: [namespace],
-      fieldSelector: `metadata.name=${this.#name.name}`,
+      fieldSelector: selectName(this.#name.name),
       digest: (secret) => {
         this.#credentials = decode(secret);
         return true;

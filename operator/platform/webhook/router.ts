@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { objectKey } from '../../api/objects.ts';
+import { selectName } from '../../api/selector.ts';
 import { compareText } from '../../api/order.ts';
 import type { WatchPolicy } from '../../api/policy.ts';
 import { MUTATING_WEBHOOKS, resourcePath, type Resource } from '../../api/resources.ts';
@@ -75,7 +76,7 @@ export class Router implements WebhookRoutes {
     this.#name = `${platform.config.name}.${platform.config.namespace}`;
     this.#cache = platform.watches.cache<Configuration, true>({
       kind: MUTATING_WEBHOOKS,
-      fieldSelector: `metadata.name=${this.#name}`,
+      fieldSelector: selectName(this.#name),
       digest: (configuration) => this.#see(configuration),
       onRemove: () => (this.#live = undefined),
       onState: () => this.#firstRead.resolve(),

@@ -79,8 +79,6 @@ export class KindPreviews {
 
   #page(resource: Resource, namespace: string | undefined): Promise<Preview | undefined> {
     const key = previewKey(resource, namespace);
-    const page = this.#pages.get(key) ?? this.#turn(() => this.#source.read(resource, namespace));
-    this.#pages.set(key, page);
-    return page;
+    return this.#pages.getOrInsertComputed(key, () => this.#turn(() => this.#source.read(resource, namespace)));
   }
 }

@@ -39,11 +39,11 @@ test.for(['-n shop -o json', '-nshop -ojson', '-n=shop -o=json', '--namespace=sh
 
 describe.concurrent('exit codes and messages', () => {
   test('an old Node is named as the cause', async () => {
-    const pretend = `data:text/javascript,Object.defineProperty(process.versions,'node',{value:'20.20.2'})`;
+    const pretend = `data:text/javascript,Object.defineProperty(process.versions,'node',{value:'24.16.0'})`;
     const args = ['--import', pretend, `${repoRoot}/operator/main.ts`, 'validate', '-'];
     expect(await attempt(process.execPath, args, { input: POLICY })).toMatchObject({
       code: 2,
-      stderr: expect.stringContaining('22.19 or newer is needed, and this is 20.20.2'),
+      stderr: expect.stringContaining('26 or newer is needed, and this is 24.16.0'),
     });
   });
 
@@ -88,6 +88,6 @@ describe.concurrent('exit codes and messages', () => {
     const { code, stderr } = await attempt(process.execPath, args, { cwd: repoRoot, env: { NODE_DEBUG: 'esm' } });
     expect(code).toBe(0);
     expect(stderr).toContain('node_modules/js-yaml');
-    expect(stderr.match(/node_modules\/(@kubernetes|pino|prom-client)/)?.[0]).toBeUndefined();
+    expect(stderr.match(/node_modules\/(@kubernetes|pino|@prometheus-io)/)?.[0]).toBeUndefined();
   });
 });

@@ -45,9 +45,8 @@ export class Replacements {
     const child = this.#young.get(key);
     this.#young.delete(key);
     if (!child || child.until <= now) return undefined;
-    const vacancies = this.#vacancies.get(child.group) ?? new Map<string, Child>();
+    const vacancies = this.#vacancies.getOrInsert(child.group, new Map());
     if (vacancies.size < MAX_VACANCIES) vacancies.set(key, { ...child, until: plus(now, this.#shortLifeMs) });
-    this.#vacancies.set(child.group, vacancies);
     return child.round >= FREE_ROUNDS ? child.group : undefined;
   }
 

@@ -58,10 +58,7 @@ export class OwnershipTracker {
     if (previous && previous.owner !== owner) this.forgetOwned(objectKey(metadata), previous, now);
     if (owner === undefined) return undefined;
     const holds = conditionHolds(object, this.rule.ownedCondition);
-    this.#owned.set(
-      owner,
-      (this.#owned.get(owner) ?? new Map<string, boolean | undefined>()).set(objectKey(metadata), holds),
-    );
+    this.#owned.getOrInsert(owner, new Map()).set(objectKey(metadata), holds);
     this.#compare(owner, now);
     return { owner, holds };
   }

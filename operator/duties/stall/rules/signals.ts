@@ -122,9 +122,7 @@ export class SignalReader {
   }
 
   #keysOf(path: string): string[] {
-    const keys = this.#paths.get(path) ?? splitPath(path);
-    this.#paths.set(path, keys);
-    return keys;
+    return this.#paths.getOrInsertComputed(path, splitPath);
   }
 
   /** Unless one is named, only a finalizer in the kind's own API group is taken to be the controller's. */

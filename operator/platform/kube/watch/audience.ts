@@ -14,8 +14,7 @@ export class Audience {
 
   add(subscription: Subscription): void {
     const { namespace, name } = subscription;
-    const byName: ByName = this.#byNamespace.get(namespace) ?? new Map();
-    this.#byNamespace.set(namespace, byName.set(name, (byName.get(name) ?? new Set()).add(subscription)));
+    this.#byNamespace.getOrInsert(namespace, new Map()).getOrInsert(name, new Set()).add(subscription);
     this.all.add(subscription);
   }
 

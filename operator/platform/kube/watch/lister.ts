@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { objectKey, type KubeObject } from '../../../api/objects.ts';
+import { selectName } from '../../../api/selector.ts';
 import type { Resource } from '../../../api/resources.ts';
 import { sleep } from '../../runtime/sleep.ts';
 import type { ListOptions, Page } from '../pages.ts';
@@ -41,7 +42,7 @@ export function narrowestList(group: Interest[]): Pick<ListOptions, 'namespace' 
   const shared = (field: keyof Interest): string | undefined =>
     group.every((member) => member[field] === group[0]?.[field]) ? group[0]?.[field] || undefined : undefined;
   const name = shared('name');
-  return { namespace: shared('namespace'), fieldSelector: name && `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}` };
+  return { namespace: shared('namespace'), fieldSelector: name && selectName(name) };
 }
 
 interface Job {
