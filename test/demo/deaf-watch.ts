@@ -103,7 +103,7 @@ async function isTuned(stage: Stage): Promise<void> {
 }
 
 export const deafWatch: Scene = {
-  title: 'A deaf watch: kopf 1.37.2',
+  title: 'A deaf watch: kopf before 1.44',
   kinds: () => [widgetGrant],
   async play(namespace, narrator) {
     narrator.step(`Start kopf behind a proxy that silently forgets connections idle for ${idleSeconds} s.`);
