@@ -9,7 +9,6 @@ const PURE_LIBRARIES = [
   '@kubernetes/client-node',
   '@marcbachmann/cel-js',
   'typebox',
-  'typebox/**',
   'ajv',
   'ajv/**',
   'semver/**',

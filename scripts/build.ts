@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 import { build, type BuildOptions } from 'esbuild';
 import { PolicyDocument } from '../operator/api/validate.ts';
 import { TunedParts } from '../operator/commands/manifests/template.ts';
+import { TuningRecord } from '../operator/podspec/record.ts';
 import { offlineOnly, saveCompiledCode } from './build/offline.ts';
 import { precompile } from './build/precompile.ts';
 import { requireBuiltins } from './build/require-builtins.ts';
@@ -44,7 +45,7 @@ await Promise.all([
     outfile: join(out, 'offline.cjs'),
     format: 'cjs',
     minifyIdentifiers: true,
-    plugins: [precompile([PolicyDocument, TunedParts]), offlineOnly],
+    plugins: [precompile([PolicyDocument, TunedParts, TuningRecord]), offlineOnly],
   }),
 ]);
 await build({

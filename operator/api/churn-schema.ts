@@ -1,4 +1,5 @@
-import { Type, type Static } from 'typebox';
+import * as Type from 'typebox';
+import type { Static } from 'typebox';
 import { choice, duration, fieldPath, integer, list, optional, record, text } from './schema-parts.ts';
 
 export const MAX_DAMP_PATHS = 16;

@@ -1,4 +1,5 @@
-import { Type, type Static, type TInteger } from 'typebox';
+import * as Type from 'typebox';
+import type { Static, TInteger } from 'typebox';
 import { KindRule, Selector } from './kind-schema.ts';
 import { GROUP } from './names.ts';
 import type { KubeObject } from './objects.ts';

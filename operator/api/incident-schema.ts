@@ -1,4 +1,5 @@
-import { Type, type Static } from 'typebox';
+import * as Type from 'typebox';
+import type { Static } from 'typebox';
 import { ChurnEvidence } from './churn-schema.ts';
 import { choice, kindReference, list, optional, partial, record, text, timestamp } from './schema-parts.ts';
 import { MAX_MESSAGE } from './status-schema.ts';

@@ -1,4 +1,5 @@
-import { Type, type Static, type TArray, type TOptional, type TUnsafe } from 'typebox';
+import * as Type from 'typebox';
+import type { Static, TArray, TOptional, TUnsafe } from 'typebox';
 import { KindRule } from './kind-schema.ts';
 import {
   choice,

@@ -1,4 +1,5 @@
-import { Type, type Static, type TArray, type TOptional, type TString } from 'typebox';
+import * as Type from 'typebox';
+import type { Static, TArray, TOptional, TString } from 'typebox';
 import { ChurnBudget } from './churn-schema.ts';
 import { Nudge, Owned, PauseMarker, Progress } from './kind-schema.ts';
 import { KNOB_FORMATS, LeaseReference, MetricsEndpoint } from './policy-schema.ts';

@@ -1,16 +1,17 @@
-import {
-  Type,
-  type TArrayOptions,
-  type TObjectOptions,
-  type TSchemaOptions,
-  type TArray,
-  type TInteger,
-  type TObject,
-  type TOptional,
-  type TProperties,
-  type TSchema,
-  type TString,
-  type TUnsafe,
+// Imported by name, `Type` brings the whole library into the bundle.
+import * as Type from 'typebox';
+import type {
+  TArrayOptions,
+  TObjectOptions,
+  TSchemaOptions,
+  TArray,
+  TInteger,
+  TObject,
+  TOptional,
+  TProperties,
+  TSchema,
+  TString,
+  TUnsafe,
 } from 'typebox';
 import { DURATION_PATTERN } from './duration.ts';
 import { FIELD_PATH_PATTERN } from './field-path.ts';

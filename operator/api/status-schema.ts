@@ -1,4 +1,5 @@
-import { Type, type Static } from 'typebox';
+import * as Type from 'typebox';
+import type { Static } from 'typebox';
 import { choice, kindReference, list, optional, partial, record, text, timestamp } from './schema-parts.ts';
 
 export const MAX_MESSAGE = 2048;

@@ -1,5 +1,6 @@
 // Checks a policy offline, as the API server and then the operator would.
-import { Type, type TSchema } from 'typebox';
+import * as Type from 'typebox';
+import type { TSchema } from 'typebox';
 import type { ErrorObject } from 'ajv';
 import { ClusterPolicySpec } from './cluster-policy-schema.ts';
 import { compileSchema } from './compile-schema.ts';

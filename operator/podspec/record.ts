@@ -1,8 +1,9 @@
 // The stored form of our changes. Every later release must be able to read it.
-import { Type, type Static } from 'typebox';
-import { Value } from 'typebox/value';
+import * as Type from 'typebox';
+import type { Static } from 'typebox';
 import { GROUP } from '../api/names.ts';
 import type { ObjectMeta } from '../api/objects.ts';
+import { checkSchema } from '../api/validate.ts';
 
 /** On a workload that we patched, and on a pod that we tuned at admission. */
 export const RECORD_ANNOTATION = `${GROUP}/tuning`;
@@ -50,17 +51,20 @@ export type Edit = Static<typeof Edit>;
 const FieldOwner = Type.Object({ manager: Type.String(), operation: Type.String(), path: Type.Array(Type.String()) });
 export type FieldOwner = Static<typeof FieldOwner>;
 
-const TuningRecord = Type.Object({
-  version: Type.Literal(1),
-  policy: Type.String(),
-  requests: Type.Array(Type.Object({ setting: Type.String(), value: Type.String() })),
-  edits: Type.Array(Edit),
-  /** Workloads only: when we patched, and who managed the fields that the patch took over. */
-  at: Type.Optional(Type.String()),
-  owners: Type.Optional(Type.Array(FieldOwner)),
-  /** Owners that use server-side apply were given the mark that their next apply takes away. */
-  marked: Type.Optional(Type.Boolean()),
-});
+export const TuningRecord = Type.Object(
+  {
+    version: Type.Literal(1),
+    policy: Type.String(),
+    requests: Type.Array(Type.Object({ setting: Type.String(), value: Type.String() })),
+    edits: Type.Array(Edit),
+    /** Workloads only: when we patched, and who managed the fields that the patch took over. */
+    at: Type.Optional(Type.String()),
+    owners: Type.Optional(Type.Array(FieldOwner)),
+    /** Owners that use server-side apply were given the mark that their next apply takes away. */
+    marked: Type.Optional(Type.Boolean()),
+  },
+  { description: 'The record of a tuning.' },
+);
 export type TuningRecord = Static<typeof TuningRecord>;
 
 export class UnreadableRecord extends Error {}
@@ -70,8 +74,9 @@ export function readRecord(metadata: Partial<ObjectMeta> | undefined): TuningRec
   if (text === undefined) return undefined;
   try {
     const record: unknown = JSON.parse(text);
-    Value.Assert(TuningRecord, record);
-    return record;
+    const [problem] = checkSchema(TuningRecord, record);
+    if (problem) throw new Error(problem.message);
+    return record as TuningRecord;
   } catch (cause) {
     throw new UnreadableRecord(
       `The annotation ${RECORD_ANNOTATION} on ${metadata?.name} was edited, or written by a newer release, so the ` +

@@ -1,5 +1,6 @@
 // The one source of chart/values.yaml, chart/values.schema.json and docs/values.md.
-import { Type, type TSchemaOptions, type TProperties, type TSchema } from 'typebox';
+import * as Type from 'typebox';
+import type { TSchemaOptions, TProperties, TSchema } from 'typebox';
 import { ClusterPolicySpec } from '../../operator/api/cluster-policy-schema.ts';
 import { PolicySpec } from '../../operator/api/policy-schema.ts';
 import { choice, dnsLabel, duration, integer, objectName, optional, record } from '../../operator/api/schema-parts.ts';

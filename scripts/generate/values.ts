@@ -1,4 +1,4 @@
-import { Type } from 'typebox';
+import * as Type from 'typebox';
 import { toYaml } from '../../operator/platform/input/schema.ts';
 import { fieldTable } from './reference.ts';
 import { mapSchema, plain, portable, type Schema } from './schema.ts';

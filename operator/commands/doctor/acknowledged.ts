@@ -1,5 +1,6 @@
 // Problems that a team knows of and accepts, so that `doctor` fails a pipeline only on new ones.
-import { Type, type Static } from 'typebox';
+import * as Type from 'typebox';
+import type { Static } from 'typebox';
 import { choice, dnsLabel, list, optional, record, text } from '../../api/schema-parts.ts';
 import { checkSchema } from '../../api/validate.ts';
 import type { WallTime } from '../../model/time.ts';

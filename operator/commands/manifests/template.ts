@@ -1,4 +1,4 @@
-import { Type } from 'typebox';
+import * as Type from 'typebox';
 import { valueAt } from '../../api/field-path.ts';
 import type { PodTemplate } from '../../api/objects.ts';
 import { checkSchema, withoutNulls } from '../../api/validate.ts';
