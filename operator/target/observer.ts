@@ -32,6 +32,8 @@ export class TargetObserver {
   readonly #lease: LeaseObserver;
   /** When each running container started, by its id. */
   #starts: Map<string, Monotonic> | undefined;
+  /** The pod versions that reached us as they were written, and not from a list or after a break. */
+  readonly #seenLive = new WeakSet<Pod>();
 
   constructor(platform: Platform, reviewer: Reviewer, key: TargetKey, wake: Wake) {
     this.#shared = { reviewer, wake };
@@ -52,7 +54,12 @@ export class TargetObserver {
     this.#pods = platform.watches.cache<Pod, Weighed<Pod>>({
       ...shared,
       kind: PODS,
-      digest: (pod) => (isLivePodOf(key, pod) ? keep(digestPod(pod)) : undefined),
+      digest: (pod, _, origin) => {
+        if (!isLivePodOf(key, pod)) return undefined;
+        const digest = digestPod(pod);
+        if (origin === 'watch') this.#seenLive.add(digest);
+        return keep(digest);
+      },
     });
     this.#lease = new LeaseObserver(platform, wake, key.namespace);
   }
@@ -128,8 +135,9 @@ export class TargetObserver {
       const status = containerStatus(pod, container);
       const running = status?.state?.running;
       const id = `${pod.metadata.uid}/${status?.restartCount}`;
-      // The node's clock is asked only about a start from before we looked.
-      const age = before ? 0 : Math.max(0, clock.wall() - (startOf(pod, container) ?? Infinity));
+      // The node's clock is asked only about a start that we did not see.
+      const age =
+        before && this.#seenLive.has(pod) ? 0 : Math.max(0, clock.wall() - (startOf(pod, container) ?? Infinity));
       if (running) starts.set(id, before?.get(id) ?? plus(clock.now(), -age));
       return targetPod(pod, starts.get(id));
     });

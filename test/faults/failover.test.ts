@@ -58,6 +58,18 @@ test.for([
   },
 );
 
+test('a change made after a start that we saw only later has not outlasted that start', async () => {
+  const { puppet } = patient;
+  const isOfPods = ({ path }: Request) => path.endsWith('/pods');
+  const heals = release.replicas.map(({ proxy }) => proxy.refuse({ code: 503 }, isOfPods));
+  for (const { proxy } of release.replicas) proxy.cutWatches('end', isOfPods);
+  await remove((await puppet.pods())[0]);
+  await puppet.change('a', 'for the new pod');
+  await patient.deafen();
+  for (const heal of heals) heal();
+  await patient.cured(45_000);
+});
+
 test('a standby that takes over lists nothing, and restarts no deadline', async () => {
   const LIMIT_MS = 12_000;
   const { watched } = patient;

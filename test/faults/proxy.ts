@@ -176,7 +176,7 @@ export class FaultProxy {
   #watching(match: Match): Exchange[] {
     return [...this.#open].filter(
       ({ request, response, upstream }) =>
-        request.watch && response.headersSent && !upstream.signal.aborted && match(request),
+        request.watch && response.headersSent && !response.writableEnded && !upstream.signal.aborted && match(request),
     );
   }
 
