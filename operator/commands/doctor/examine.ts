@@ -26,9 +26,7 @@ import type { KindSample } from './sample/kind.ts';
 import { withProgress } from './sample/progress-bar.ts';
 import { endSample, openKinds, untilListed, watchingLabel, type Sample, type SampleOptions } from './sample/take.ts';
 import { backdated, TargetSample } from './sample/target.ts';
-import { findSubjects, type Subject } from './subjects.ts';
-
-const CONTROLLERS_AT_ONCE = 16;
+import { CONTROLLERS_AT_ONCE, findSubjects, type Subject } from './subjects.ts';
 
 export interface ExamineOptions extends SampleOptions {
   timeLists?: boolean;

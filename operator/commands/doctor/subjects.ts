@@ -1,4 +1,5 @@
 // The controllers to examine, each with the policy by which it is judged.
+import pLimit from 'p-limit';
 import { formatDuration } from '../../api/duration.ts';
 import type { KindRule } from '../../api/kind-schema.ts';
 import { sameKind, type Workload } from '../../api/objects.ts';
@@ -14,11 +15,12 @@ import { hintsOf, recognise, type Profiles } from '../../profiles/recognise.ts';
 import { watchReach, type Claim } from '../../target/discovery/claims.ts';
 import { asCandidate, describeWorkload, withRights, type Controller } from '../../target/discovery/controllers.ts';
 import type { ClusterReader } from '../survey/reader.ts';
-import { previewsOf, readClusterFacts, survey, type Survey } from '../survey/survey.ts';
+import { readClusterFacts, survey, type Survey } from '../survey/survey.ts';
 import { metricsPort } from './checks/queues.ts';
 
 /** For a kind of which neither a policy nor the profile says how slow it may be. */
 const DEFAULT_PATIENCE = '15s';
+export const CONTROLLERS_AT_ONCE = 16;
 
 export interface Subject {
   controller: Controller;
@@ -101,7 +103,7 @@ async function obeying(
     const known = inferred.find((claim) => sameKind(claim.resource, resource));
     const usual = known?.reach ?? commonReach(watchReach(controller, resource), controller.scope.namespaces ?? 'all');
     const reach = await reachOfRule(reader, rule, resource, usual);
-    const preview = known?.reach === reach ? known : await previewsOf(reader).of(resource, reach);
+    const preview = known?.reach === reach ? known : await reader.previews.of(resource, reach);
     (known ? claims : added).push({
       ...preview,
       controller,
@@ -134,14 +136,16 @@ export async function findSubjects(
     return guarded.at(-1);
   });
   const claimsOf = Map.groupBy(found.claims, ({ controller }) => controller);
-  const subjects: Subject[] = [];
-  for (const controller of new Set([...found.controllers, ...guarded])) {
-    const policy = policies.get(targetId(controller.key));
-    const inferred = claimsOf.get(controller) ?? [];
-    const { claims, added } = policy
-      ? await obeying(reader, policy, controller, inferred)
-      : { claims: inferred, added: [] };
-    subjects.push(subjectOf(controller, claims, { policy, patience, added }));
-  }
+  const subjects = await pLimit(CONTROLLERS_AT_ONCE).map(
+    new Set([...found.controllers, ...guarded]),
+    async (controller) => {
+      const policy = policies.get(targetId(controller.key));
+      const inferred = claimsOf.get(controller) ?? [];
+      const { claims, added } = policy
+        ? await obeying(reader, policy, controller, inferred)
+        : { claims: inferred, added: [] };
+      return subjectOf(controller, claims, { policy, patience, added });
+    },
+  );
   return { survey: found, subjects };
 }

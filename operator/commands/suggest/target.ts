@@ -7,7 +7,7 @@ import { recognise } from '../../profiles/recognise.ts';
 import { claimWithin, watchReach } from '../../target/discovery/claims.ts';
 import { describeWorkload, withRights, type ClusterFacts } from '../../target/discovery/controllers.ts';
 import { ClusterReader } from '../survey/reader.ts';
-import { previewsOf, survey, type Survey } from '../survey/survey.ts';
+import { survey, type Survey } from '../survey/survey.ts';
 
 export interface Choice {
   container?: string;
@@ -72,10 +72,9 @@ export async function surveyOne(
   if (choice.profile) controller.profile = recognition.profile;
   if (!choice.kind) return { ...found, controllers: [controller] };
 
-  const previews = previewsOf(reader);
   const resources = [...new Set(choice.kind.map((name) => findKind(cluster.served, name)))];
   const claims = await Promise.all(
-    resources.map((each) => claimWithin(previews, controller, each, watchReach(controller, each))),
+    resources.map((each) => claimWithin(reader.previews, controller, each, watchReach(controller, each))),
   );
   return { ...found, controllers: [controller], claims: claims.filter((claim) => claim !== undefined) };
 }

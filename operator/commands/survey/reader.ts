@@ -1,12 +1,14 @@
 import { pino } from 'pino';
 import type { KubeObject } from '../../api/objects.ts';
 import { NAMESPACES, resourcePath, type Resource } from '../../api/resources.ts';
+import { mirrorExpression } from '../../duties/stall/rules/mirror.ts';
 import { resourceName } from '../../model/grants.ts';
 import type { Kube } from '../../platform/kube/client.ts';
 import { errorMessage, hasCode, ignoring } from '../../platform/kube/errors.ts';
 import type { ListOptions } from '../../platform/kube/pages.ts';
 import { createWatches, type Watches } from '../../platform/kube/watches.ts';
 import { systemClock } from '../../platform/runtime/clock.ts';
+import { KindPreviews, readPreview } from '../../target/discovery/previews.ts';
 import { warn } from '../output.ts';
 import { plain } from '../text.ts';
 
@@ -21,10 +23,18 @@ export class ClusterReader {
   /** Where to look when the whole cluster is out of reach. */
   readonly home: string;
   readonly gaps = new Set<string>();
+  readonly previews: KindPreviews;
 
   constructor(kube: Kube, home = kube.namespace) {
     this.kube = kube;
     this.home = home;
+    this.previews = new KindPreviews({
+      fallback: [home],
+      read: (resource, namespace) =>
+        this.attempt(`${resourceName(resource)} in ${namespace ?? 'all namespaces'}`, () =>
+          readPreview(kube, resource, namespace, mirrorExpression),
+        ),
+    });
   }
 
   /** Throws if there is no cluster or no such namespace, either of which would look like a cluster without faults. */

@@ -10,8 +10,6 @@ import {
   WORKLOADS,
   type Resource,
 } from '../../api/resources.ts';
-import { mirrorExpression } from '../../duties/stall/rules/mirror.ts';
-import { resourceName } from '../../model/grants.ts';
 import { withoutManagedFields } from '../../model/managed-fields.ts';
 import { digestBinding, digestRole, indexGrants, type Role, type Rule } from '../../model/rbac.ts';
 import type { Profiles } from '../../profiles/recognise.ts';
@@ -23,7 +21,6 @@ import {
   type ClusterFacts,
   type Controller,
 } from '../../target/discovery/controllers.ts';
-import { KindPreviews, readPreview } from '../../target/discovery/previews.ts';
 import { servedKinds } from '../../target/discovery/served-kinds.ts';
 import { ClusterReader } from './reader.ts';
 
@@ -48,16 +45,6 @@ export async function readClusterFacts(reader: ClusterReader, profiles: Profiles
   return { profiles, served, grantsOf: indexGrants(new Map(roles.flat()), bindings.flat()), rightsKnown, leases };
 }
 
-export function previewsOf(reader: ClusterReader): KindPreviews {
-  return new KindPreviews({
-    fallback: [reader.home],
-    read: (resource, namespace) =>
-      reader.attempt(`${resourceName(resource)} in ${namespace ?? 'all namespaces'}`, () =>
-        readPreview(reader.kube, resource, namespace, mirrorExpression),
-      ),
-  });
-}
-
 /** Finds the controllers in one namespace, or in all, and the kinds that each handles. */
 export async function survey(
   reader: ClusterReader,
@@ -73,7 +60,7 @@ export async function survey(
   };
   const lists = Object.values(WORKLOADS).map((resource) => reader.collect(resource, keep, { namespace }));
   const candidates = (await Promise.all(lists)).flat();
-  const claims = await findClaims(previewsOf(reader), contenders(candidates, cluster), cluster.profiles);
+  const claims = await findClaims(reader.previews, contenders(candidates, cluster), cluster.profiles);
   const claimants = new Set(claims.flatMap(({ controller, rivals }) => [controller, ...rivals]));
   const controllers = candidates.filter((each) => claimants.has(each) || isRecognised(each) || each.leases.length > 0);
   return { served: cluster.served, controllers, claims, deploymentOwners: [...owners.values()] };
