@@ -1,4 +1,4 @@
-// One policy's duties. A standby keeps those that watch objects, so that a failover loses no deadline.
+// One policy's duties. A standby keeps their watches, so that a failover loses no deadline and waits for no list.
 import { targetOf, type WatchPolicy } from '../api/policy.ts';
 import { conditionOf, type Verdict } from '../api/status-schema.ts';
 import { ChurnDuty } from '../duties/churn/duty.ts';
@@ -11,12 +11,11 @@ import type { WatchedKind } from '../model/watched-kind.ts';
 import { errorMessage, hasCode } from '../platform/kube/errors.ts';
 import type { Platform } from '../platform/platform.ts';
 import type { Wake } from '../platform/runtime/queue.ts';
+import type { WebhookRoutes } from '../platform/webhook/router.ts';
 import type { PolicyContext } from '../target/context.ts';
 import { ReviewsLimited } from '../target/reviewer.ts';
 import type { Term } from './leader.ts';
 import { DUTY_CONDITIONS, type DutyCondition } from './status.ts';
-
-const WATCHING: DutyCondition[] = ['Responsive', 'WithinBudget'];
 
 /** What the duties of all policies on this replica share. */
 export interface Replica {
@@ -33,16 +32,17 @@ export class Duties {
   constructor(platform: Platform, { term, stallDuties }: Replica, wake: Wake) {
     let services: Services | undefined;
     const leader = (): Services => (services ??= { ...term().services, watches: platform.watches });
+    const routes = (): WebhookRoutes => term().routes;
     this.#create = {
-      Tuned: () => createTuningDuty(leader(), term().routes, wake),
+      Tuned: () => createTuningDuty(platform, leader, routes, wake),
       Responsive: () => new StallDuty(platform, leader, stallDuties, wake),
-      WithinBudget: () => new ChurnDuty(platform, leader, () => term().routes, wake),
+      WithinBudget: () => new ChurnDuty(platform, leader, routes, wake),
     };
   }
 
   observe(context: PolicyContext): void {
     for (const kind of context.kinds) this.#observed.add(kind);
-    for (const type of WATCHING) this.#duty(type).observe?.(context);
+    for (const type of DUTY_CONDITIONS) this.#duty(type).observe(context);
   }
 
   hasNewKind({ kinds }: PolicyContext): boolean {

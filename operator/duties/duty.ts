@@ -29,7 +29,7 @@ export interface DutyReport {
 /** One job that the leader does for one policy. Calls never overlap. */
 export interface Duty {
   /** Opens and keeps the duty's watches, and writes nothing. On a standby it runs instead of `reconcile`. */
-  observe?(context: PolicyContext): void;
+  observe(context: PolicyContext): void;
   /** Runs after any change to the policy, the workload, its pods or the Lease's holder, and on `wake`. */
   reconcile(context: PolicyContext): Promise<DutyReport>;
   /**

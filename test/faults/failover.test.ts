@@ -92,7 +92,7 @@ test('a standby that takes over lists nothing, and restarts no deadline', async 
   // A deadline that began anew would end after 1.7 times the limit.
   expect(performance.now() - changedAt).toBeLessThan(LIMIT_MS * 1.6);
   const isList = ({ path, query, watch }: Request) =>
-    path.endsWith('/widgets') && (!watch || query.has('sendInitialEvents'));
+    /\/(widgets|pods|deployments|poddisruptionbudgets)$/.test(path) && (!watch || query.has('sendInitialEvents'));
   expect(requests.filter(isList)).toEqual([]);
 });
 

@@ -4,6 +4,7 @@ import type { Workload } from '../../api/objects.ts';
 import { conditionOf } from '../../api/status-schema.ts';
 import { earliest, NEVER, plus } from '../../model/time.ts';
 import type { Cache } from '../../platform/kube/watch/cache.ts';
+import type { Platform } from '../../platform/platform.ts';
 import type { Wake } from '../../platform/runtime/queue.ts';
 import type { WebhookRoutes } from '../../platform/webhook/router.ts';
 import { readRecord, RECORD_ANNOTATION, UnreadableRecord } from '../../podspec/record.ts';
@@ -37,9 +38,14 @@ const STARTING: DutyReport = {
 /** How often the pods whose crashes may be our doing are looked at again. */
 const REVIEW_SUSPECTS_MS = 30_000;
 
-export function createTuningDuty(services: Services, webhook: WebhookRoutes, wake: Wake): Duty {
+export function createTuningDuty(
+  { watches }: Platform,
+  leader: () => Services,
+  routes: () => WebhookRoutes,
+  wake: Wake,
+): Duty {
   const findFailures = createFailureFinder();
-  const routeStep = createRouteStep(webhook);
+  const routeStep = createRouteStep(routes);
   const workloadStep = createWorkloadStep(() => (isOutdated = true));
   const podStep = new PodStep();
   const streamingStep = createStreamingStep();
@@ -50,8 +56,12 @@ export function createTuningDuty(services: Services, webhook: WebhookRoutes, wak
   let kinds: PolicyContext['kinds'] = [];
   let lastWarning: string | undefined;
 
+  function budgetsOf({ policy }: PolicyContext): Cache<Budget> {
+    return (budgetCache ??= watchBudgets(watches, policy.metadata.namespace, wake));
+  }
+
   /** The watch drops managedFields and may be behind our own patch, so a target that we tune is read once a change. */
-  async function currentWorkload(context: PolicyContext): Promise<Workload> {
+  async function currentWorkload(services: Services, context: PolicyContext): Promise<Workload> {
     const { policy, target } = context;
     const { metadata, spec } = target.workload;
     const concernsUs =
@@ -77,14 +87,14 @@ export function createTuningDuty(services: Services, webhook: WebhookRoutes, wak
     const warning = budgetWarning(budgets);
     const told = conditionOf(reconcile.policy.status, 'Tuned')?.message;
     if (warning && warning !== lastWarning && !told?.includes(warning)) {
-      services.events.record(subjects(reconcile), 'Warning', 'EvictionImpossible', warning);
+      reconcile.services.events.record(subjects(reconcile), 'Warning', 'EvictionImpossible', warning);
     }
     lastWarning = warning;
     return warning;
   }
 
   async function run(reconcile: Reconcile, budgets: Budget[]): Promise<DutyReport> {
-    const { state, policy, image } = reconcile;
+    const { services, state, policy, image } = reconcile;
     const uncured = await streamingStep(reconcile);
     let { plan, pods } = assess(reconcile);
     const { failures, deadline } = await findFailures(reconcile, plan, pods);
@@ -113,14 +123,16 @@ export function createTuningDuty(services: Services, webhook: WebhookRoutes, wak
   }
 
   return {
+    observe: budgetsOf,
     async reconcile(context) {
+      const services = leader();
       kinds = context.kinds;
-      const budgets = (budgetCache ??= watchBudgets(services.watches, context.policy.metadata.namespace, wake));
+      const budgets = budgetsOf(context);
       const view = budgets.state();
       // After our own restart, the status stays as it is until the budgets are known again.
       if (!view.live && view.fault === 'Starting' && context.policy.status?.tuning) return STARTING;
       try {
-        const workload = await currentWorkload(context);
+        const workload = await currentWorkload(services, context);
         return await run(begin(services, context, workload), budgetsOver(budgets, workload));
       } catch (error) {
         if (!(error instanceof UnreadableRecord)) throw error;
@@ -128,12 +140,13 @@ export function createTuningDuty(services: Services, webhook: WebhookRoutes, wak
       }
     },
     async release(policy, target, why) {
+      const services = leader();
       if (why === 'Suspended') {
         if (storedState(services.ledger, target)?.trial) await takeBackAll(services.kube, target);
         return undefined;
       }
       live = undefined;
-      await webhook.admitPods(policy, undefined);
+      await routes().admitPods(policy, undefined);
       await noteBudgetPeriod(services.ledger, policy);
       return await (removal ??= new Removal(services, policy, kinds)).step(policy);
     },

@@ -14,17 +14,17 @@ const RETRY_WEBHOOK_MS = 10_000;
 
 export type RouteStep = (reconcile: Reconcile, plan: Plan, podsLag: boolean) => Promise<Pending | undefined>;
 
-export function createRouteStep(webhook: WebhookRoutes): RouteStep {
+export function createRouteStep(routes: () => WebhookRoutes): RouteStep {
   let seen: { published: string; since: Monotonic } | undefined;
 
   async function declare({ policy, context, workload, services }: Reconcile, plan: Plan): Promise<Pending | undefined> {
     if (plan.method !== 'Admission' || plan.ours.length === 0 || policy.spec.mode === 'Observe') {
-      await webhook.admitPods(policy, undefined);
+      await routes().admitPods(policy, undefined);
       return undefined;
     }
     // The global pause keeps a route that exists, and adds none.
     if (context.readOnly) return undefined;
-    const route = await webhook.admitPods(policy, {
+    const route = await routes().admitPods(policy, {
       selector: workload.spec.selector,
       profile: context.target.profile.name,
     });
