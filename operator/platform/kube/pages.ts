@@ -1,4 +1,4 @@
-import { addAbortSignal, type Readable } from 'node:stream';
+import { addAbortSignal, pipeline, Transform, type Readable } from 'node:stream';
 import type { KubeObject } from '../../api/objects.ts';
 import { resourcePath, type Resource } from '../../api/resources.ts';
 import { readBody } from '../read-body.ts';
@@ -70,20 +70,29 @@ async function* readParts<T extends KubeObject>(
   );
   const parser = new ListParser<T>();
   const total = { objects: 0, bytes: 0 };
-  let items: T[] = [];
+  const items: T[] = [];
   let handedOnAt = 0;
   const part = (resourceVersion: string, midway: boolean): Page<T> => {
     total.objects += items.length;
-    return pageOf(items, resource, resourceVersion, midway);
+    handedOnAt = total.bytes;
+    return pageOf(items.splice(0), resource, resourceVersion, midway);
   };
-  try {
-    for await (const chunk of body as AsyncIterable<Buffer>) {
-      parser.push(chunk, items);
+  // The server sends small chunks, and iterating over the body itself would pause the socket after each.
+  const parts = new Transform({
+    readableObjectMode: true,
+    readableHighWaterMark: 1,
+    transform(chunk: Buffer, _encoding, done): void {
+      try {
+        parser.push(chunk, items);
+      } catch (error) {
+        return done(error as Error);
+      }
       total.bytes += chunk.length;
-      if (total.bytes - handedOnAt < PART_BYTES) continue;
-      yield part(notOlderThan, true);
-      [items, handedOnAt] = [[], total.bytes];
-    }
+      done(null, total.bytes - handedOnAt < PART_BYTES ? undefined : part(notOlderThan, true));
+    },
+  });
+  try {
+    yield* pipeline(body, parts, () => {}) as AsyncIterable<Page<T>>;
     const metadata = parser.end();
     yield part(metadata.resourceVersion, false);
     return { metadata, objectBytes: total.bytes / total.objects };
