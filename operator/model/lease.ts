@@ -1,7 +1,7 @@
 // A leader Lease is judged on our clock alone: its own time stamps come from the holder's, and only tell whose it is.
 import type { Lease, Pod } from '../api/objects.ts';
 import { lastWriteStamp } from './managed-fields.ts';
-import { LONG_AGO, type Monotonic, type WallTime } from './time.ts';
+import { earliest, latest, LONG_AGO, plus, type Monotonic, type WallTime } from './time.ts';
 
 const DEFAULT_DURATION_S = 15;
 const TAKEOVER_MARGIN_MS = 10_000;
@@ -14,8 +14,10 @@ export interface LeaseDigest {
   renewTime: string;
   /** When it was last written, on the API server's clock. */
   writtenAt: WallTime | undefined;
-  /** When we saw the holder change; LONG_AGO if we never have. */
+  /** When the holder changed; LONG_AGO if that was before we looked. */
   heldSince: Monotonic;
+  /** When we last saw another holder's record. */
+  heldByOtherAt: Monotonic;
   /** When we first saw the record as it now is. */
   changedAt: Monotonic;
   durationMs: number;
@@ -25,20 +27,27 @@ export interface LeaseDigest {
   alive: boolean;
 }
 
+/** `late`: it comes from a list or a replay, and may have been written at any time since we last saw it. */
 export function digestLease(
   { spec = {}, metadata }: Lease,
   previous: LeaseDigest | undefined,
   now: Monotonic,
+  late = false,
 ): LeaseDigest {
   const { holderIdentity: identity = '', renewTime = '', acquireTime = renewTime } = spec;
   const sameHolder = previous?.identity === identity;
   if (sameHolder && previous.renewTime === renewTime) return previous;
   const statedMs = (spec.leaseDurationSeconds ?? DEFAULT_DURATION_S) * 1000;
+  const seenSince = sameHolder ? previous.heldSince : previous ? now : LONG_AGO;
+  const heldByOtherAt = sameHolder ? previous.heldByOtherAt : (previous?.changedAt ?? LONG_AGO);
+  // Both stamps are the holder's, so their difference holds whatever its clock says.
+  const heldForMs = late ? Date.parse(renewTime) - Date.parse(acquireTime) || 0 : 0;
   return {
     identity,
     renewTime,
     writtenAt: lastWriteStamp(metadata),
-    heldSince: sameHolder ? previous.heldSince : previous ? now : LONG_AGO,
+    heldSince: earliest(seenSince, latest(heldByOtherAt, plus(now, -heldForMs))),
+    heldByOtherAt,
     changedAt: now,
     // A released Lease says one second, which is not what its contenders wait for.
     durationMs: identity === '' ? (previous?.durationMs ?? DEFAULT_DURATION_S * 1000) : statedMs,

@@ -19,7 +19,7 @@ export function targetPod(pod: Pod, runningSince: Monotonic | undefined): Target
   return { pod, name, ready: isReady(pod), terminating: deletionTimestamp !== undefined, runningSince };
 }
 
-export interface TargetLease extends Omit<LeaseDigest, 'identity' | 'renews'> {
+export interface TargetLease extends Omit<LeaseDigest, 'identity' | 'renews' | 'heldByOtherAt'> {
   namespace: string;
   name: string;
   /** The target's pod that holds it, if any does. */

@@ -79,7 +79,7 @@ export class LeaseObserver {
     const recorded = policy.status?.target?.lease === key ? policy.status.target.leaseHolder : undefined;
     const lastUid = this.#held?.key === key ? this.#held.podUid : recorded;
     const lastHolder = pods.find(({ metadata }) => metadata.uid === lastUid)?.metadata.name;
-    const { identity: _identity, renews: _renews, ...times } = digest;
+    const { identity: _identity, renews: _renews, heldByOtherAt: _heldByOtherAt, ...times } = digest;
     return {
       namespace: own,
       ...splitKey(key),
@@ -117,10 +117,10 @@ export class LeaseObserver {
       kind: LEASES,
       namespaces: [namespace],
       name,
-      digest: (lease, previous) => {
+      digest: (lease, previous, origin) => {
         if ((lease.spec?.holderIdentity?.length ?? 0) > MAX_IDENTITY) return undefined;
         const now = this.#platform.clock.now();
-        const digest = digestLease(lease, previous, now);
+        const digest = digestLease(lease, previous, now, origin === 'list');
         // A punctual renewal changes no verdict, and there is one every few seconds.
         const routine =
           previous?.identity === digest.identity &&

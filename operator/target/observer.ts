@@ -5,6 +5,7 @@ import type { TargetKey, WatchPolicy } from '../api/policy.ts';
 import { LEASES, PODS, WORKLOADS } from '../api/resources.ts';
 import { containerStatus, startOf } from '../model/crashes.ts';
 import { withoutManagedFields } from '../model/managed-fields.ts';
+import { nodeClockLagMs } from '../model/node-clock.ts';
 import { digestPod } from '../model/pod-digest.ts';
 import { targetPod, type Target, type TargetPod } from '../model/target.ts';
 import { latest, LONG_AGO, plus, type Monotonic } from '../model/time.ts';
@@ -32,8 +33,8 @@ export class TargetObserver {
   readonly #lease: LeaseObserver;
   /** When each running container started, by its id. */
   #starts: Map<string, Monotonic> | undefined;
-  /** The pod versions that reached us as they were written, and not from a list or after a break. */
-  readonly #seenLive = new WeakSet<Pod>();
+  /** Of each pod version: whether it reached us as it was written, and how far its node's clock is behind. */
+  readonly #arrivals = new WeakMap<Pod, { live: boolean; lagMs: number }>();
 
   constructor(platform: Platform, reviewer: Reviewer, key: TargetKey, wake: Wake) {
     this.#shared = { reviewer, wake };
@@ -57,7 +58,7 @@ export class TargetObserver {
       digest: (pod, _, origin) => {
         if (!isLivePodOf(key, pod)) return undefined;
         const digest = digestPod(pod);
-        if (origin === 'watch') this.#seenLive.add(digest);
+        this.#arrivals.set(digest, { live: origin === 'watch', lagMs: nodeClockLagMs(pod) });
         return keep(digest);
       },
     });
@@ -136,8 +137,8 @@ export class TargetObserver {
       const running = status?.state?.running;
       const id = `${pod.metadata.uid}/${status?.restartCount}`;
       // The node's clock is asked only about a start that we did not see.
-      const age =
-        before && this.#seenLive.has(pod) ? 0 : Math.max(0, clock.wall() - (startOf(pod, container) ?? Infinity));
+      const { live, lagMs = 0 } = this.#arrivals.get(pod) ?? {};
+      const age = before && live ? 0 : Math.max(0, clock.wall() - lagMs - (startOf(pod, container) ?? Infinity));
       if (running) starts.set(id, before?.get(id) ?? plus(clock.now(), -age));
       return targetPod(pod, starts.get(id));
     });

@@ -62,3 +62,27 @@ test('a Lease that is first seen released does not count as lasting one second',
   const released: any = { metadata: {}, spec: { holderIdentity: '', leaseDurationSeconds: 1 } };
   expect(digestLease(released, undefined, 0).durationMs).toBe(15_000);
 });
+
+test.for([
+  { seen: 'as it happened', late: false, heldFor: 0, since: 100 },
+  { seen: 'in a list', late: true, heldFor: 30, since: 70 },
+  {
+    seen: 'in a list, with an acquireTime from before we last saw its predecessor',
+    late: true,
+    heldFor: 90,
+    since: 20,
+  },
+])("a handover seen $seen is dated at $since s, whatever its holder's clock says", ({ late, heldFor, since }) => {
+  for (const skew of [0, 86_400]) {
+    const record = (holderIdentity: string, acquired: number, renewed: number): any => ({
+      metadata: {},
+      spec: { holderIdentity, acquireTime: at(skew + acquired), renewTime: at(skew + renewed) },
+    });
+    const before = digestLease(record('old', 0, 20), undefined, 20_000, true);
+    const inOneStep = digestLease(record('new', 100 - heldFor, 100), before, 100_000, late);
+    const acquired = digestLease(record('new', 100 - heldFor, 100 - heldFor), before, 100_000, late);
+    const replayed = digestLease(record('new', 100 - heldFor, 100), acquired, 100_000, late);
+    const renewedLater = digestLease(record('new', 100 - heldFor, 110), replayed, 105_000);
+    expect([inOneStep, replayed, renewedLater].map(({ heldSince }) => heldSince / 1000)).toEqual([since, since, since]);
+  }
+});
