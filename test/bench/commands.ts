@@ -33,10 +33,11 @@ export const commands =
         ...ratio(await timeCommand(command), ['`kubectl get` of what it reads', baseline], seconds),
       });
     }
-    const list = await fleet.population.listSeconds();
-    const doctor = await timeCommand(`doctor -A --sample=${SAMPLE_SECONDS}s`);
+    const { ours, list } = await fleet.population.besideList(() =>
+      timeCommand(`doctor -A --sample=${SAMPLE_SECONDS}s`),
+    );
     bench.report({
       measure: `\`doctor -A\` less its sample, ${sizeOf(fleet)}`,
-      ...ratio(doctor - SAMPLE_SECONDS, ["the server's list", list], seconds, size === 'large' ? 1.5 : undefined),
+      ...ratio(ours - SAMPLE_SECONDS, ["the server's list", list], seconds, size === 'large' ? 1.5 : undefined),
     });
   };

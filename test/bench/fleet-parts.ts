@@ -77,9 +77,10 @@ export async function atRest(bench: Bench): Promise<void> {
 export async function relist(bench: Bench): Promise<void> {
   const fleet = await fleetOf(bench, 'large');
   const { switchboard, population, usage } = fleet;
-  const list = await population.listSeconds();
-  await switchboard.expire(({ path }) => path.includes(`/${population.group}/`));
-  const blind = await verdictDelay(fleet);
+  const { ours: blind, list } = await population.besideList(async () => {
+    await switchboard.expire(({ path }) => path.includes(`/${population.group}/`));
+    return verdictDelay(fleet);
+  });
   bench.report({
     measure: `Without a verdict during a relist, ${sizeOf(fleet)}`,
     ...ratio(blind, ["the server's list", list], seconds, LIST_RATIO),

@@ -6,7 +6,7 @@ import path from 'node:path';
 import { goProgram } from '../support/controllers-frameworks.ts';
 import { installCrds } from '../support/policies.ts';
 import { apply, createNamespace, incidents, labDir, onCleanup, remove, repoRoot } from '../support/index.ts';
-import { uniqueName, waitForCondition, type Ref } from '../support/index.ts';
+import { eventually, find, uniqueName, waitForCondition, type Ref } from '../support/index.ts';
 import { estateOf } from './estate.ts';
 import { LIST_RATIO, PEAK_MIB } from './fleet-parts.ts';
 import { KIND, type Size } from './objects.ts';
@@ -20,16 +20,20 @@ const EVERYWHERE = { ...STALLS, ...CHURN, namespaces: undefined };
 
 interface Contender {
   usage: Usage;
-  stop(): unknown;
+  stop(signal?: NodeJS.Signals): Promise<unknown>;
 }
 
 /** Resolves at the program's first output. */
 async function startProgram(program: string, args: string[]): Promise<Contender> {
   const env = { ...process.env, NODE_OPTIONS: '', KUBECONFIG: path.join(labDir(), 'kubeconfig') };
   const child = spawn(program, args, { env, stdio: ['ignore', 'pipe', 'ignore'] });
-  const stop = (): unknown => child.kill('SIGKILL');
-  onCleanup(stop);
-  await Promise.race([once(child.stdout.resume(), 'data'), once(child, 'exit')]);
+  const ended = once(child, 'exit');
+  const stop = (signal: NodeJS.Signals = 'SIGKILL'): Promise<unknown> => {
+    child.kill(signal);
+    return ended;
+  };
+  onCleanup(() => stop());
+  await Promise.race([once(child.stdout.resume(), 'data'), ended]);
   assert(child.exitCode === null && child.pid, `${program} ${args.join(' ')} ended early`);
   return { usage: new Usage(child.pid), stop };
 }
@@ -59,14 +63,19 @@ export const fill =
       '--http-port=0',
       '--no-cluster-policies',
     ];
-    const { usage, stop } = await startProgram(path.join(repoRoot, 'dist/watchpolicy'), ['run', ...flags]);
-    const list = await population.listSeconds();
-    const policy = await apply(policyFor(population, label, { namespace, name: 'controller' }, EVERYWHERE));
-    const filled = await timed(() => untilJudged(policy));
-    await population.stream(4000, 1000);
-    const { peakMiB } = usage;
-    await remove(policy);
-    stop();
+    let peakMiB = 0;
+    const { ours: filled, list } = await population.besideList(async () => {
+      const { usage, stop } = await startProgram(path.join(repoRoot, 'dist/watchpolicy'), ['run', ...flags]);
+      await usage.settled();
+      const policy = await apply(policyFor(population, label, { namespace, name: 'controller' }, EVERYWHERE));
+      const taken = await timed(() => untilJudged(policy));
+      await population.stream(4000, 1000);
+      peakMiB = Math.max(peakMiB, usage.peakMiB);
+      await remove(policy);
+      await eventually(async () => !(await find(policy)));
+      await stop('SIGTERM');
+      return taken;
+    });
     bench.report({
       measure: `A new policy to its first verdict, ${whatIs(population)}`,
       ...ratio(filled, ["the server's list", list], seconds, LIST_RATIO),

@@ -10,7 +10,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { crdFor, groupOf, installCrd } from '../support/controllers-target.ts';
 import { api, eventually, labDir, onCleanup, uniqueName } from '../support/index.ts';
 import { KIND, storedObject, type Size, type Version } from './objects.ts';
-import { timed } from './report.ts';
+import { percentile, timed } from './report.ts';
 
 const PLURAL = `${KIND.toLowerCase()}s`;
 /** Within etcd's limits for one transaction. */
@@ -18,8 +18,12 @@ const BATCH = { tiny: 100, typical: 100, huge: 2 };
 /** How many batches the API server may fall behind. */
 const BATCHES_AHEAD = 20;
 const TICK_MS = 10;
+const ROUNDS = 3;
 
 const base64 = (text: string): string => Buffer.from(text).toString('base64');
+
+/** One long list takes up to twice as long as the next, by where the server stands in its cycle of garbage collection. */
+const collectServerGarbage = (): Promise<unknown> => api('GET', '/debug/pprof/heap?gc=1');
 
 /** Gives etcd's revision. */
 async function etcd(method: string, body: object): Promise<string> {
@@ -110,8 +114,20 @@ export class Population {
     await eventually(() => api('GET', path), { timeoutMs: 300_000 });
   }
 
+  /** The median seconds that `measure` gives and that the server's list takes, over rounds in which they alternate. */
+  async besideList(measure: () => Promise<number>): Promise<{ ours: number; list: number }> {
+    const [ours, lists]: [number[], number[]] = [[], []];
+    for (let round = 0; round < ROUNDS; round++) {
+      lists.push(await this.listSeconds());
+      await collectServerGarbage();
+      ours.push(await measure());
+    }
+    return { ours: percentile(ours, 0.5), list: percentile(lists, 0.5) };
+  }
+
   /** How long the API server takes to send all of them from its cache, to a reader that does nothing else. */
-  listSeconds(): Promise<number> {
+  async listSeconds(): Promise<number> {
+    await collectServerGarbage();
     const [token] = readFileSync(join(labDir(), 'tokens.csv'), 'utf8').split(',');
     const options = {
       ca: readFileSync(join(labDir(), 'certs/apiserver.crt')),
