@@ -18,6 +18,7 @@ function runOffline(cachedData?: Buffer): import('node:vm').Script {
 function keepHeapSmall(): void {
   const { setFlagsFromString } = require('node:v8') as typeof import('node:v8');
   setFlagsFromString('--optimize-for-size');
+  setFlagsFromString('--heap-growing-percent=10');
   const given = `${process.env.NODE_OPTIONS} ${process.execArgv}`;
   if (!/semi.space.size/.test(given)) setFlagsFromString('--semi-space-growth-factor=1');
 }
