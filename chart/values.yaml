@@ -149,7 +149,7 @@ heap:
   # --max-old-space-size.
   oldSpaceMiB: 320
   # --max-semi-space-size. More trades memory for CPU.
-  semiSpaceMiB: 4
+  semiSpaceMiB: 1
 
 # For a control plane that cannot reach pod addresses. Breaks restricted Pod Security.
 hostNetwork: false

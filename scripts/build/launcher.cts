@@ -17,7 +17,7 @@ function runOffline(cachedData?: Buffer): import('node:vm').Script {
 /** By default V8 sizes the heap for the machine, and keeps what it once needed. Our garbage is short-lived. */
 function keepHeapSmall(): void {
   const { setFlagsFromString } = require('node:v8') as typeof import('node:v8');
-  setFlagsFromString('--optimize-for-size');
+  // Not --optimize-for-size: each of its collections drops the shapes of parsed objects, and so the compiled code.
   setFlagsFromString('--heap-growing-percent=10');
   const given = `${process.env.NODE_OPTIONS} ${process.execArgv}`;
   if (!/semi.space.size/.test(given)) setFlagsFromString('--semi-space-growth-factor=1');

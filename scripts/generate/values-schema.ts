@@ -166,7 +166,7 @@ const pods: TProperties = {
   }),
   heap: record("Node's heap.", {
     oldSpaceMiB: integer('--max-old-space-size.', 32, 65_536, { default: 320 }),
-    semiSpaceMiB: integer('--max-semi-space-size. More trades memory for CPU.', 1, 256, { default: 4 }),
+    semiSpaceMiB: integer('--max-semi-space-size. More trades memory for CPU.', 1, 256, { default: 1 }),
   }),
   hostNetwork: flag('For a control plane that cannot reach pod addresses. Breaks restricted Pod Security.', false),
   podSecurityContext: passed("The pods' security context. On OpenShift, set both ids to null.", {

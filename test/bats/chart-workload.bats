@@ -46,7 +46,7 @@ YAML
 @test "the heap flags follow the values" {
   render --set heap.oldSpaceMiB=1000
   expect 'map(select(.kind == "Deployment"))[0].spec.template.spec.containers[0].env[1].value' \
-    '"--max-old-space-size=1000 --max-semi-space-size=4"'
+    '"--max-old-space-size=1000 --max-semi-space-size=1"'
 }
 
 @test "only several replicas get a disruption budget" {

@@ -114,8 +114,16 @@ export class WriteCounter {
 
   #add(key: string, now: Monotonic): Tally {
     if (this.#tallies.size >= this.#sweepAt) this.#sweep(now);
-    const stamps = { fullAtByStamp: NO_DATE, stamp: NO_DATE, ownStamp: NO_DATE };
-    const tally = { fullAt: now, since: now, writes: 0, creations: 0, echoes: 0, ...stamps };
+    const tally = {
+      fullAt: now,
+      fullAtByStamp: NO_DATE,
+      stamp: NO_DATE,
+      since: now,
+      writes: 0,
+      creations: 0,
+      ownStamp: NO_DATE,
+      echoes: 0,
+    };
     this.#tallies.set(key, tally);
     return tally;
   }
