@@ -76,10 +76,10 @@ test-bats: build ## Only the tests of the chart and the executable
 
 test-cluster: lab-ready $(if $(TOGETHER),frameworks-ready) ## Only the cluster and fault tests; ONLY=WORD picks files by name
 ifeq ($(ONLY)$(filter $(OLDEST_K8S),$(K8S)),)
-	$(TESTS_IN_LAB) --project cluster $(if $(TOGETHER),--project frameworks)
-	@# The fault tests mostly wait, so the oldest Kubernetes runs beside them.
 	@scripts/tools.sh k8s-$(OLDEST_K8S)
+	@# The fault tests mostly wait, so their lab runs beside the others.
 	$(TESTS_IN_LAB) --project faults & \
+	$(TESTS_IN_LAB) --project cluster $(if $(TOGETHER),--project frameworks) || failed=yes; \
 	K8S=$(OLDEST_K8S) LAB_ETCD=3.4 $(TESTS_IN_LAB) --project cluster $(ON_OLDEST_K8S) || failed=yes; \
 	wait $$! && [[ -z $${failed:-} ]]
 else
