@@ -12,11 +12,13 @@ export interface TargetPod {
   terminating: boolean;
   /** When the controller's container last started; undefined while it is not running. */
   runningSince: Monotonic | undefined;
+  /** How far its node's clock is behind the API server's. */
+  nodeLagMs?: number;
 }
 
-export function targetPod(pod: Pod, runningSince: Monotonic | undefined): TargetPod {
+export function targetPod(pod: Pod, runningSince: Monotonic | undefined, nodeLagMs: number): TargetPod {
   const { name, deletionTimestamp } = pod.metadata;
-  return { pod, name, ready: isReady(pod), terminating: deletionTimestamp !== undefined, runningSince };
+  return { pod, name, ready: isReady(pod), terminating: deletionTimestamp !== undefined, runningSince, nodeLagMs };
 }
 
 export interface TargetLease extends Omit<LeaseDigest, 'identity' | 'renews' | 'heldByOtherAt'> {

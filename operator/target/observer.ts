@@ -3,9 +3,9 @@ import type { Pod, Workload } from '../api/objects.ts';
 import { compareText } from '../api/order.ts';
 import type { TargetKey, WatchPolicy } from '../api/policy.ts';
 import { LEASES, PODS, WORKLOADS } from '../api/resources.ts';
-import { containerStatus, startOf } from '../model/crashes.ts';
+import { containerStatus } from '../model/crashes.ts';
 import { withoutManagedFields } from '../model/managed-fields.ts';
-import { nodeClockLagMs } from '../model/node-clock.ts';
+import { nodeClockLagMs, startOnServerClock } from '../model/node-clock.ts';
 import { digestPod } from '../model/pod-digest.ts';
 import { targetPod, type Target, type TargetPod } from '../model/target.ts';
 import { latest, LONG_AGO, plus, type Monotonic } from '../model/time.ts';
@@ -22,6 +22,12 @@ import type { Reviewer } from './reviewer.ts';
 
 export type TargetView = { target: Target; access: TargetAccess } | { problem: Problem };
 
+/** Both are fixed at first sight, which is the closest to the start. */
+interface Start {
+  at: Monotonic;
+  nodeLagMs: number;
+}
+
 export class TargetObserver {
   /** Of the target's present ServiceAccount. */
   access: TargetAccess | undefined;
@@ -32,9 +38,9 @@ export class TargetObserver {
   readonly #pods: Cache<Weighed<Pod>>;
   readonly #lease: LeaseObserver;
   /** When each running container started, by its id. */
-  #starts: Map<string, Monotonic> | undefined;
+  #starts: Map<string, Start> | undefined;
   /** Of each pod version: whether it reached us as it was written, and how far its node's clock is behind. */
-  readonly #arrivals = new WeakMap<Pod, { live: boolean; lagMs: number }>();
+  readonly #arrivals = new WeakMap<Pod, { live: boolean; nodeLagMs: number }>();
 
   constructor(platform: Platform, reviewer: Reviewer, key: TargetKey, wake: Wake) {
     this.#shared = { reviewer, wake };
@@ -58,7 +64,7 @@ export class TargetObserver {
       digest: (pod, _, origin) => {
         if (!isLivePodOf(key, pod)) return undefined;
         const digest = digestPod(pod);
-        this.#arrivals.set(digest, { live: origin === 'watch', lagMs: nodeClockLagMs(pod) });
+        this.#arrivals.set(digest, { live: origin === 'watch', nodeLagMs: nodeClockLagMs(pod) });
         return keep(digest);
       },
     });
@@ -130,17 +136,21 @@ export class TargetObserver {
   #targetPods(container: string): TargetPod[] {
     const { clock } = this.#platform;
     const before = this.#starts;
-    const starts = new Map<string, Monotonic>();
+    const starts = new Map<string, Start>();
     this.#starts = starts;
     const pods = [...this.#pods.items.values()].map(({ value: pod }): TargetPod => {
       const status = containerStatus(pod, container);
-      const running = status?.state?.running;
-      const id = `${pod.metadata.uid}/${status?.restartCount}`;
+      if (!status?.state?.running) return targetPod(pod, undefined, 0);
+      const id = `${pod.metadata.uid}/${status.restartCount}`;
+      const { live, nodeLagMs = 0 } = this.#arrivals.get(pod) ?? {};
       // The node's clock is asked only about a start that we did not see.
-      const { live, lagMs = 0 } = this.#arrivals.get(pod) ?? {};
-      const age = before && live ? 0 : Math.max(0, clock.wall() - lagMs - (startOf(pod, container) ?? Infinity));
-      if (running) starts.set(id, before?.get(id) ?? plus(clock.now(), -age));
-      return targetPod(pod, starts.get(id));
+      const startedAt = before && live ? undefined : startOnServerClock({ pod, nodeLagMs }, container);
+      const start = before?.get(id) ?? {
+        at: plus(clock.now(), Math.min(0, (startedAt ?? Infinity) - clock.wall())),
+        nodeLagMs,
+      };
+      starts.set(id, start);
+      return targetPod(pod, start.at, start.nodeLagMs);
     });
     return pods.sort((a, b) => compareText(a.name, b.name));
   }

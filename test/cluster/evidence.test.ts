@@ -7,8 +7,10 @@ import {
   graceOf,
   HTTP_PORT,
   namesIn,
+  nextSecond,
   setStage,
   watch,
+  Watched,
   type Stage,
 } from '../support/controllers.ts';
 import { eventually, get, patch, ref, remove, waitForCondition } from '../support/index.ts';
@@ -17,7 +19,7 @@ const auto = { progress: undefined };
 let stage: Stage;
 
 beforeAll(async () => {
-  stage = await setStage('evidence', 7);
+  stage = await setStage('evidence', 8);
 });
 
 describe.concurrent('evidence', () => {
@@ -44,6 +46,34 @@ describe.concurrent('evidence', () => {
       witness: 'TotalSilence',
       alibisRuledOut: ['Backlog', 'ObjectTimeout', 'OutsideCause'],
     });
+  });
+
+  test('a pod that has just started on a node whose clock is an hour behind keeps its grace', async () => {
+    const puppet = await deployPuppet({ namespace: stage.namespace() });
+    await Promise.all(['a', 'b'].map((name) => puppet.change(name, 'first')));
+    // With no kubelet, the test can report in its place.
+    const unscheduled = {
+      strategy: { type: 'Recreate', rollingUpdate: null },
+      template: { spec: { schedulerName: 'none' } },
+    };
+    await patch(puppet.deployment, { spec: unscheduled });
+    const pod = await eventually(async () => (await puppet.pods()).find(({ spec }) => !spec.nodeName) ?? false);
+    await nextSecond();
+    const startedAt = new Date(Date.now() - 3_600_000).toISOString();
+    const [{ name, image }] = pod.spec.containers;
+    const container = { name, image, imageID: image, ready: true, restartCount: 0, state: { running: { startedAt } } };
+    const conditions = [{ type: 'Ready', status: 'True', lastTransitionTime: startedAt }];
+    await patch(
+      pod,
+      { status: { phase: 'Running', conditions, containerStatuses: [container] } },
+      { subresource: 'status' },
+    );
+    await puppet.put('a', { value: 'unheard' });
+
+    const watched = await new Watched(puppet).setPolicy();
+    await waitForCondition(watched.policy, 'Responsive', { status: 'Unknown', reason: 'StartupGrace' });
+    await watched.leftRunning();
+    expect(await watched.incidents()).toEqual([]);
   });
 
   test("a status that the CRD gives by default is not the controller's answer", async () => {

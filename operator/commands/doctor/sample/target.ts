@@ -2,7 +2,7 @@
 import type { Pod, Workload } from '../../../api/objects.ts';
 import { PODS, WORKLOADS } from '../../../api/resources.ts';
 import { formatSelector } from '../../../api/selector.ts';
-import { startOf } from '../../../model/crashes.ts';
+import { nodeClockLagMs, startOnServerClock } from '../../../model/node-clock.ts';
 import { targetPod, type Target, type TargetLease, type TargetPod } from '../../../model/target.ts';
 import { earliest, LONG_AGO, plus, type Clock, type Monotonic, type WallTime } from '../../../model/time.ts';
 import { isLivePodOf, isRollingOut } from '../../../model/workloads.ts';
@@ -74,9 +74,10 @@ export class TargetSample {
   }
 
   #targetPod(pod: Pod): TargetPod {
-    const startedAt = startOf(pod, this.#subject.controller.container.name);
+    const nodeLagMs = nodeClockLagMs(pod);
+    const startedAt = startOnServerClock({ pod, nodeLagMs }, this.#subject.controller.container.name);
     if (startedAt && !this.#starts.has(startedAt)) this.#starts.set(startedAt, onOurClock(startedAt));
-    return targetPod(pod, startedAt && this.#starts.get(startedAt));
+    return targetPod(pod, startedAt && this.#starts.get(startedAt), nodeLagMs);
   }
 }
 

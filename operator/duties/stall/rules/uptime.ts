@@ -1,6 +1,7 @@
 // Since when the controller has been able to work, and when its start-up grace ends.
 import { DEFAULT_GRACE_MS } from '../../../api/policy.ts';
-import { containerStatus, startOf } from '../../../model/crashes.ts';
+import { containerStatus } from '../../../model/crashes.ts';
+import { startOnServerClock } from '../../../model/node-clock.ts';
 import { actingPod, type Target, type TargetPod } from '../../../model/target.ts';
 import { latest, LONG_AGO, NO_DATE, plus, type Monotonic, type WallTime } from '../../../model/time.ts';
 import type { Answers } from './answers.ts';
@@ -35,7 +36,9 @@ export function upSince(target: Process): Monotonic | undefined {
 /** When the newest process that may be doing the work started. */
 export function processStartedAt(target: Process): WallTime {
   const acting = actingPod(target);
-  const starts = (acting ? [acting] : target.pods).flatMap(({ pod }) => startOf(pod, target.container.name) ?? []);
+  const starts = (acting ? [acting] : target.pods).flatMap(
+    (pod) => startOnServerClock(pod, target.container.name) ?? [],
+  );
   return latest(NO_DATE, ...(starts as WallTime[]));
 }
 
@@ -66,7 +69,7 @@ export function hasAnswered(
   const pod = target.lease ? undefined : actingPod(target);
   const isFirstRun = pod && containerStatus(pod.pod, target.container.name)?.restartCount === 0;
   if (latest(lastAt, lastBeatAt) > Math.max(isFirstRun ? up - KUBELET_LAG_MS : up, overlapEndedAt)) return true;
-  const startedAt = pod && startOf(pod.pod, target.container.name);
+  const startedAt = pod && startOnServerClock(pod, target.container.name);
   if (target.pods.length !== 1 || startedAt === undefined) return false;
   // Both are whole seconds, and a quick controller answers in the one in which it starts.
   return isFirstRun ? listedAt >= startedAt : listedAt > startedAt;
