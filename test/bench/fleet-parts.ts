@@ -80,7 +80,7 @@ export async function relist(bench: Bench): Promise<void> {
   const { ours: blind, list } = await population.besideList(async () => {
     await switchboard.expire(({ path }) => path.includes(`/${population.group}/`));
     return verdictDelay(fleet);
-  });
+  }, switchboard.address);
   bench.report({
     measure: `Without a verdict during a relist, ${sizeOf(fleet)}`,
     ...ratio(blind, ["the server's list", list], seconds, LIST_RATIO),

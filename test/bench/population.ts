@@ -115,10 +115,10 @@ export class Population {
   }
 
   /** The median seconds that `measure` gives and that the server's list takes, over rounds in which they alternate. */
-  async besideList(measure: () => Promise<number>): Promise<{ ours: number; list: number }> {
+  async besideList(measure: () => Promise<number>, server?: string): Promise<{ ours: number; list: number }> {
     const [ours, lists]: [number[], number[]] = [[], []];
     for (let round = 0; round < ROUNDS; round++) {
-      lists.push(await this.listSeconds());
+      lists.push(await this.listSeconds(server));
       await collectServerGarbage();
       ours.push(await measure());
     }
@@ -126,14 +126,14 @@ export class Population {
   }
 
   /** How long the API server takes to send all of them from its cache, to a reader that does nothing else. */
-  async listSeconds(): Promise<number> {
+  async listSeconds(server = '10.96.0.1'): Promise<number> {
     await collectServerGarbage();
     const [token] = readFileSync(join(labDir(), 'tokens.csv'), 'utf8').split(',');
     const options = {
       ca: readFileSync(join(labDir(), 'certs/apiserver.crt')),
       headers: { authorization: `Bearer ${token}` },
     };
-    const url = `https://10.96.0.1/apis/${this.kind.apiVersion}/${PLURAL}?resourceVersion=0`;
+    const url = `https://${server}/apis/${this.kind.apiVersion}/${PLURAL}?resourceVersion=0`;
     return timed(async () => {
       const [response] = await once(https.get(url, options), 'response');
       assert.equal(response.statusCode, 200);

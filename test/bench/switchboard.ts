@@ -20,10 +20,18 @@ export class Switchboard {
     return board;
   }
 
+  get address(): string {
+    return `${HOST}:${this.#ownPort}`;
+  }
+
+  get #ownPort(): number {
+    return (this.#server.address() as AddressInfo).port;
+  }
+
   get podEnv(): { name: string; value: string }[] {
     return [
       { name: 'KUBERNETES_SERVICE_HOST', value: HOST },
-      { name: 'KUBERNETES_SERVICE_PORT', value: String((this.#server.address() as AddressInfo).port) },
+      { name: 'KUBERNETES_SERVICE_PORT', value: String(this.#ownPort) },
     ];
   }
 
