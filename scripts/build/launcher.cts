@@ -17,7 +17,8 @@ function runOffline(cachedData?: Buffer): import('node:vm').Script {
 /** By default V8 sizes the heap for the machine, and keeps what it once needed. Our garbage is short-lived. */
 function keepHeapSmall(): void {
   const { setFlagsFromString } = require('node:v8') as typeof import('node:v8');
-  // Not --optimize-for-size: each of its collections drops the shapes of parsed objects, and so the compiled code.
+  // It costs up to a fifth of the CPU per event, and saves 25 MiB at 100,000 objects.
+  setFlagsFromString('--optimize-for-size');
   setFlagsFromString('--heap-growing-percent=10');
   const given = `${process.env.NODE_OPTIONS} ${process.execArgv}`;
   if (!/semi.space.size/.test(given)) setFlagsFromString('--semi-space-growth-factor=1');
