@@ -28,6 +28,8 @@ import { Runners } from './runners.ts';
 
 const POLICY_WAIT_MS = 100;
 const RETRY_LEAD_MS = 2000;
+/** One kind that never fills must not hold up a rollout. */
+const LONGEST_WARM_UP_MS = 120_000;
 /** The rest is for the objects in flight, and for the operator itself. */
 const HEAP_SHARE_OF_DIGESTS = 0.5;
 
@@ -116,11 +118,14 @@ export async function runOperator(kube: Kube, config: Config): Promise<void> {
 
   // Ready stays true through an API outage, so that the webhook keeps its endpoints.
   let synced = false;
+  const warmUpEnds = plus(clock.now(), LONGEST_WARM_UP_MS);
+  // A rollout stops the leader once its successor is ready, which must not then start with a list.
+  const canTakeOver = (): boolean => election.leading() || runners.warm() || clock.now() >= warmUpEnds;
   const health = await serveHealth({
     port: config.httpPort,
     metrics,
     live: () => !watches.wedged() && !runners.wedged(),
-    ready: () => (synced ||= store.live()) && webhook.ready(),
+    ready: () => (synced ||= store.live() && canTakeOver()) && webhook.ready(),
   });
   log.info({ namespace, managedNamespaces, policySelector: config.policySelector }, 'started');
 

@@ -44,6 +44,11 @@ export class Runners {
     for (const key of [...this.#store.keys(), ...term.services.incidents.policies()]) this.#queue.add(key);
   }
 
+  /** Whether every policy has opened its caches, and none waits for a list. */
+  warm(): boolean {
+    return this.#queue.idle() && !this.#parts.allowances.all.values().some((allowance) => allowance.filling());
+  }
+
   wedged(): boolean {
     return this.#queue.wedged();
   }

@@ -3,6 +3,7 @@ import { celMeter, MAX_STEPS } from '../api/cel.ts';
 import type { KubeObject } from '../api/objects.ts';
 import { LONG_AGO, plus, type Clock } from '../model/time.ts';
 import type { Cache, CacheOptions } from '../platform/kube/watch/cache.ts';
+import { isListing } from '../platform/kube/watch/faults.ts';
 import type { Watches } from '../platform/kube/watches.ts';
 import { FairShare } from '../platform/runtime/fair-share.ts';
 
@@ -87,6 +88,11 @@ export class Allowance {
     this.#wake = wake;
     this.watches = { cache: (options) => this.#cache(watches, options), wedged: () => watches.wedged(), close() {} };
     pool.all.add(this);
+  }
+
+  /** Whether one of its caches waits for a list. */
+  filling(): boolean {
+    return this.#caches.values().some((cache) => isListing(cache.state()));
   }
 
   overdrawn(): boolean {

@@ -100,7 +100,6 @@ export async function standby(bench: Bench): Promise<void> {
   await patch(release.deployment, { spec: { replicas: 2 } });
   await rolledOut(release.deployment, { timeoutMs: 300_000 });
   const successor = Usage.of(release, fleet.usage.pid);
-  await successor.settled();
   const usual = await verdictDelay(fleet);
   const deadline = Date.now() + RECONCILE_SECONDS * 1000;
   const delay = await verdictDelay(fleet, async () => {

@@ -70,6 +70,26 @@ test('a change made after a start that we saw only later has not outlasted that 
   await patient.cured(45_000);
 });
 
+test('a standby is not ready until its caches are full', async () => {
+  const leader = await release.leader();
+  const standby = release.replicas.find((replica) => replica !== leader)!;
+  await standby.stop('SIGTERM');
+  const [asked, answered] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+  const heal = standby.proxy.intercept({
+    before({ path }) {
+      if (!path.endsWith('/widgets')) return undefined;
+      asked.resolve();
+      return answered.promise;
+    },
+  });
+  await standby.start();
+  await asked.promise;
+  await consistently(async () => expect(await standby.probe('/readyz')).toBe(false), 2000);
+  heal();
+  answered.resolve();
+  await eventually(() => standby.probe('/readyz'), { timeoutMs: 30_000 });
+});
+
 test('a standby that takes over lists nothing, and restarts no deadline', async () => {
   const LIMIT_MS = 12_000;
   const { watched } = patient;

@@ -41,6 +41,11 @@ export class KeyedQueue {
     this.#scheduleTurn();
   }
 
+  /** Nothing runs or is due. */
+  idle(): boolean {
+    return this.#due.size === 0 && this.#runningSince.size === 0;
+  }
+
   wedged(): boolean {
     const now = this.#options.clock.now();
     return this.#runningSince.values().some((since) => now - since > WEDGED_AFTER_MS);

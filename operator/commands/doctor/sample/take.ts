@@ -3,7 +3,7 @@ import { sameKind } from '../../../api/objects.ts';
 import { resourceName } from '../../../model/grants.ts';
 import { isSomewhere } from '../../../model/rbac.ts';
 import type { Monotonic } from '../../../model/time.ts';
-import type { WatchState } from '../../../platform/kube/watch/faults.ts';
+import { isListing } from '../../../platform/kube/watch/faults.ts';
 import type { Watches } from '../../../platform/kube/watches.ts';
 import { systemClock as clock } from '../../../platform/runtime/clock.ts';
 import { sleep } from '../../../platform/runtime/sleep.ts';
@@ -37,10 +37,6 @@ export function openKinds(watches: Watches, subject: Subject, { deploymentOwners
       const ownsDeployments = deploymentOwners.some((owner) => sameKind(owner, claim.resource));
       return new KindSample(claim, subject, { watches, clock, ownsDeployments });
     });
-}
-
-function isListing(state: WatchState): boolean {
-  return !state.live && state.fault === 'Starting';
 }
 
 export async function untilListed(

@@ -56,3 +56,7 @@ export function combineStates(states: Iterable<WatchState>, since: Monotonic): W
   }
   return starting ?? { live: true, since };
 }
+
+export function isListing(state: WatchState): boolean {
+  return !state.live && state.fault === 'Starting';
+}
