@@ -121,7 +121,9 @@ export class TestController {
   leader(): Promise<any> {
     return eventually(async () => {
       const { spec } = await get(ref('Lease', this.namespace, this.name));
-      return (await this.pods()).find((pod) => spec.holderIdentity?.startsWith(pod.metadata.name)) ?? false;
+      // A pod can take the Lease before the kubelet has reported its address.
+      const reachable = (await this.pods()).filter(({ status }) => status.podIP);
+      return reachable.find((pod) => spec.holderIdentity?.startsWith(pod.metadata.name)) ?? false;
     });
   }
 }
