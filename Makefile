@@ -76,12 +76,12 @@ test-bats: build ## Only the tests of the chart and the executable
 
 test-cluster: lab-ready $(if $(TOGETHER),frameworks-ready) ## Only the cluster and fault tests; ONLY=WORD picks files by name
 ifeq ($(ONLY)$(filter $(OLDEST_K8S),$(K8S)),)
+	$(TESTS_IN_LAB) --project cluster $(if $(TOGETHER),--project frameworks)
 	@scripts/tools.sh k8s-$(OLDEST_K8S)
-	@# The fault tests mostly wait, so their lab runs beside the others.
-	$(TESTS_IN_LAB) --project faults & \
-	$(TESTS_IN_LAB) --project cluster $(if $(TOGETHER),--project frameworks) || failed=yes; \
+	@# The fault tests mostly wait, so each file has a lab beside that of the oldest Kubernetes.
+	for file in test/faults/*.test.ts; do $(TESTS_IN_LAB) --project faults $$file & labs+=($$!); done; \
 	K8S=$(OLDEST_K8S) LAB_ETCD=3.4 $(TESTS_IN_LAB) --project cluster $(ON_OLDEST_K8S) || failed=yes; \
-	wait $$! && [[ -z $${failed:-} ]]
+	for lab in "$${labs[@]}"; do wait "$$lab" || failed=yes; done; [[ -z $${failed:-} ]]
 else
 	$(TESTS_IN_LAB) --project cluster $(if $(TOGETHER),--project frameworks) --project faults $(ONLY)
 endif
